@@ -1,0 +1,1 @@
+"""What every layer needs, cheap to import: errors, JSON, folders, redaction."""

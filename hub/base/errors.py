@@ -1,0 +1,127 @@
+"""Every failure that a caller can see. Each names its cause, and its cure in `hint`."""
+
+from collections.abc import Iterable
+from typing import Any, ClassVar
+
+
+class HubError(Exception):
+    """A failure to report to the caller, never with a traceback."""
+
+    type: ClassVar[str] = "tool_error"
+
+    def __init__(
+        self,
+        message: str,
+        *,
+        hint: str | None = None,
+        retry_after: float | None = None,
+        code: str | None = None,
+        status: int | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+        self.retry_after = retry_after
+        self.code = code
+        """A finer cause for programs: the service's own code, or one such as `dns` or `sso`."""
+        self.status = status
+        """The HTTP status, if a service answered."""
+
+    def __str__(self) -> str:
+        return f"{self.message} {self.hint}" if self.hint else self.message
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "type": self.type,
+            "message": self.message,
+            "hint": self.hint,
+            "retry_after": self.retry_after,
+        }
+
+    @staticmethod
+    def from_json(error: dict[str, Any]) -> "HubError":
+        kind = next((k for k in HubError.__subclasses__() if k.type == error["type"]), HubError)
+        return kind(error["message"], hint=error["hint"], retry_after=error["retry_after"])
+
+
+class ToolError(HubError):
+    """A failure of no other kind."""
+
+
+class InvalidInput(HubError):
+    """The arguments are wrong, by our check or the service's."""
+
+    type = "validation_error"
+
+
+class AuthError(HubError):
+    """The credential is missing, expired or refused."""
+
+    type = "auth_error"
+
+
+class PermissionDenied(HubError):
+    """A rule or the service forbids the call."""
+
+    type = "permission_denied"
+
+
+class ApprovalRequired(HubError):
+    """A person must approve the call first."""
+
+    type = "approval_required"
+
+
+class NotFound(HubError):
+    """The thing does not exist, or is hidden from this account."""
+
+    type = "resource_not_found"
+
+
+class Conflict(HubError):
+    """The thing has changed, or already exists."""
+
+    type = "conflict"
+
+
+class RateLimited(HubError):
+    """The service turned the request away unprocessed. Retried if the wait fits the deadline."""
+
+    type = "rate_limited"
+
+
+class DeadlineExceeded(HubError):
+    """The call ran out of time."""
+
+    type = "execution_timeout"
+
+
+class NetworkError(HubError):
+    """The service could not be reached."""
+
+    type = "network_error"
+
+
+class Unavailable(NetworkError):
+    """The service failed after taking the request: a read is retried, a write may have landed."""
+
+
+class OutcomeUnknown(HubError):
+    """A write may or may not have landed."""
+
+    type = "outcome_unknown"
+
+
+class ConfigurationError(HubError):
+    """The set-up is wrong."""
+
+    type = "configuration_error"
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str | None:
+    """A hint that names the known words nearest to a mistyped one."""
+    import difflib
+
+    by_folded = {name.casefold(): name for name in known}
+    near = difflib.get_close_matches(word.casefold(), by_folded, n=3, cutoff=0.7)
+    return f"Did you mean {' or '.join(by_folded[name] for name in near)}?" if near else None

@@ -1,0 +1,37 @@
+"""JSON in and out, and stable hashes of it."""
+
+import hashlib
+import re
+from typing import Any, TypeAlias
+
+import orjson
+
+Json: TypeAlias = Any
+
+# Services that cut text in the middle of an emoji send half of a surrogate pair.
+_ESCAPE = re.compile(rb"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
+
+
+def loads(text: bytes | str) -> Json:
+    """Parse JSON. Raises ValueError."""
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        if "surrogate" not in error.msg or isinstance(text, str):
+            raise
+        return orjson.loads(_ESCAPE.sub(lambda m: rb"\ufffd" if m[1] else m[0], text))
+
+
+def encode(value: Json) -> bytes:
+    """Compact JSON in UTF-8."""
+    return orjson.dumps(value)
+
+
+def dumps(value: Json, *, indent: bool = False) -> str:
+    return orjson.dumps(value, option=orjson.OPT_INDENT_2 if indent else 0).decode()
+
+
+def digest(*values: Json) -> str:
+    """A hash that ignores the order of keys."""
+    canonical = orjson.dumps(values, option=orjson.OPT_SORT_KEYS)
+    return hashlib.sha256(canonical).hexdigest()[:32]

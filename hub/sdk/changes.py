@@ -1,0 +1,51 @@
+"""What a write declares, so that the host can preview, confirm and undo it."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from hub.base.json import Json
+
+
+@dataclass(frozen=True)
+class Undo:
+    """The call on the same connector that takes a write back."""
+
+    operation: str
+    args: Mapping[str, Json]
+    expect: Mapping[str, Json] | None = None
+    """What the inverse's `before` must still show, or someone has changed the thing since.
+
+    By default, the result's values of the fields in the write's `after`.
+    """
+
+
+@dataclass(frozen=True, kw_only=True)
+class Change:
+    """A write, worked out but not sent. The operation that returns it may only read.
+
+    A write operation that is not annotated `-> Change` simply does its work; it is previewed by
+    its arguments, and can be neither confirmed nor undone.
+    """
+
+    target: str
+    """The resolved place, as a person would name it: `acme/site#7`."""
+    apply: Callable[[], Awaitable[Json]]
+    """Sends the write, and gives the service's answer."""
+    before: Mapping[str, Json] | None = None
+    """The thing as it is now, in the same view as the result. None for a creation."""
+    after: Mapping[str, Json] = field(default_factory=dict)
+    """The fields that will be set, under the view's names. Empty for a deletion."""
+    view: Callable[[Json], Json] = lambda answer: answer
+    """Turns the answer of `apply` or `landed` into the result."""
+    verify: Sequence[str] = ()
+    """Fields of `after` that the service may drop silently; the result then names them."""
+    landed: Callable[[], Awaitable[Json]] | None = None
+    """Looks for the write after a lost answer: what `apply` would have given, or None.
+
+    Match only what was made since `ctx.started`. An edit needs none: the host runs the
+    operation again and sees whether `before` now shows `after`.
+    """
+    deduped: bool = False
+    """The service applies a repeat only once, so `apply` may be run again."""
+    undo: Callable[[Json], Undo | None] | None = None
+    """Given the result, the inverse."""

@@ -1,0 +1,71 @@
+"""A connector type: how to reach a service, and what can be done there."""
+
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, TypeAlias, TypeVar, Unpack
+
+from hub.base.json import Json
+from hub.sdk.auth import Auth, Identity
+from hub.sdk.context import Audience, Context
+from hub.sdk.http import Reply, check_status
+from hub.sdk.operations import LIVE, Discovered, Freshness, Locator, Operation, Options
+from hub.sdk.settings import Settings
+
+API_VERSION = 1
+
+Function = TypeVar("Function", bound=Callable[..., Awaitable[Json]])
+Arguments: TypeAlias = dict[str, Json]
+
+
+@dataclass(eq=False)
+class Connector:
+    type: str
+    _: KW_ONLY
+    title: str = ""
+    base_url: str = ""
+    auth: Auth = field(default_factory=Auth)
+    settings: "Callable[..., Settings]" = Settings
+    headers: Mapping[str, str] = field(default_factory=dict)
+    origins: Collection[str] = ()
+    """Further origins that may be sent the credential, while `baseUrl` is the default."""
+    interpret: Callable[[Reply], None] = check_status
+    """Raises the error that a reply means, if any. It does no I/O."""
+    health: Callable[[Context], Awaitable[Identity]] | None = None
+    """Makes a cheap real request, and says who the credential is."""
+    resources: Locator | None = None
+    """The resources that a call touches. Asked only where the entry has a fence."""
+    unpack: Callable[[Arguments, Collection[str], str], Arguments] | None = None
+    """Turns pasted URLs into plain arguments, before validation.
+
+    Given the camelCase arguments, the operation's parameter names and the base URL.
+    """
+    audience: Callable[[Context], Awaitable[Audience]] | None = None
+    """Who can read the place that a call touches; private by default."""
+    discover: Callable[[Context], Awaitable[Sequence[Discovered]]] | None = None
+    dispatch: Callable[[Context, Mapping[str, Json]], Awaitable[Json]] | None = None
+    """Runs a discovered operation, given its route; the arguments are `ctx.args`."""
+    sandbox: str | None = None
+    """`module:name` of a `Sandbox`, imported on first use."""
+    webhook: str | None = None
+    """`module:name` of the receiver of the service's events, imported on first use."""
+    api_version: int = API_VERSION
+    operations: dict[str, Operation] = field(default_factory=dict, init=False)
+
+    def read(
+        self, *, fresh: Freshness = LIVE, **options: Unpack[Options]
+    ) -> Callable[[Function], Function]:
+        """Declare a read. Its signature is the schema and its docstring the description."""
+        return self._declare(idempotent=True, fresh=fresh, **options)
+
+    def write(
+        self, *, destructive: bool = False, idempotent: bool = False, **options: Unpack[Options]
+    ) -> Callable[[Function], Function]:
+        """Declare a write; best as a function that returns a `Change`."""
+        return self._declare(writes=True, destructive=destructive, idempotent=idempotent, **options)
+
+    def _declare(self, **declared: Any) -> Callable[[Function], Function]:
+        def add(function: Function) -> Function:
+            self.operations[function.__name__] = Operation(function=function, **declared)
+            return function
+
+        return add

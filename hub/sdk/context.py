@@ -1,0 +1,216 @@
+"""All that an operation can do: ask its service, remember, and speak to its caller."""
+
+import abc
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, TypeAlias, TypeVar
+
+from hub.base.errors import HubError, PermissionDenied, ToolError
+from hub.base.json import Json
+from hub.sdk.http import Reply, Request
+from hub.sdk.operations import Resource
+from hub.sdk.paging import Page, Pager
+from hub.sdk.views import dig
+
+T = TypeVar("T")
+Audience: TypeAlias = Literal["public", "private"]
+Items: TypeAlias = str | Callable[[Json], Iterable[Json]]
+
+PAGES_PER_CALL = 10
+"""A list that is still short after this many requests is returned with its cursor."""
+
+
+@dataclass(frozen=True)
+class Image:
+    content: bytes
+    mime_type: str
+
+
+class Context(abc.ABC):
+    name: str
+    """The connector's name in the config."""
+    base_url: str
+    args: Mapping[str, Any]
+    """The call's validated arguments, under the function's parameter names."""
+    position: Json
+    """The `Page.next` that this call continues from, or None."""
+    raw: bool
+    """The caller wants the service's own payload. A `Record` sees to that by itself."""
+    started: float
+    """When the call was first made. Its later pages, and retries under a key, keep the time."""
+    fence: Sequence[str] | None
+    """The entry's `resources` patterns, for narrowing a search."""
+
+    @abc.abstractmethod
+    async def send(self, request: Request) -> Reply:
+        """Sign and send a request, with retries. A failure is raised as a `HubError`."""
+
+    async def get(self, path: str, query: Mapping[str, Json] | None = None, **values: Any) -> Json:
+        return await self.json(Request("GET", path, values, query or {}))
+
+    async def post(self, path: str, json: Json = None, **values: Any) -> Json:
+        return await self.json(Request("POST", path, values, json=json))
+
+    async def put(self, path: str, json: Json = None, **values: Any) -> Json:
+        return await self.json(Request("PUT", path, values, json=json))
+
+    async def patch(self, path: str, json: Json = None, **values: Any) -> Json:
+        return await self.json(Request("PATCH", path, values, json=json))
+
+    async def delete(self, path: str, json: Json = None, **values: Any) -> Json:
+        return await self.json(Request("DELETE", path, values, json=json))
+
+    async def json(self, request: Request) -> Json:
+        """Send a request whose answer is JSON or empty."""
+        return _parsed(await self.send(request))
+
+    async def page(
+        self,
+        request: Request,
+        pager: Pager,
+        view: Callable[[Json], Json],
+        *,
+        items: Items = "",
+        limit: int,
+    ) -> Page:
+        """Read on from `position` until there are `limit` items.
+
+        `items` is the path of the list in each body, or a function that picks it out.
+        """
+        rows, position = await self._read(
+            request, pager, items, self.position, limit, PAGES_PER_CALL
+        )
+        return Page([view(row) for row in rows], position, limit)
+
+    async def collect(
+        self, request: Request, pager: Pager, *, items: Items = "", pages: int = 100
+    ) -> list[Json]:
+        """Read a whole list, or fail: a part is never passed off as the whole."""
+        rows, position = await self._read(request, pager, items, None, None, pages)
+        if position is not None:
+            raise ToolError(f"The list is longer than {pages} pages.", hint="Ask for less.")
+        return rows
+
+    async def _read(
+        self,
+        first: Request,
+        pager: Pager,
+        items: Items,
+        position: Json,
+        limit: int | None,
+        pages: int,
+    ) -> tuple[list[Json], Json]:
+        rows: list[Json] = []
+        for _ in range(pages):
+            reply = await self.send(first if position is None else pager.at(first, position))
+            body = _parsed(reply)
+            found = dig(body, items) if isinstance(items, str) else items(body)
+            if isinstance(found, dict | str):
+                raise ToolError("The service sent something else where a list was due.")
+            rows += found or ()
+            position, previous = pager.after(reply), position
+            if position is not None and position == previous:
+                raise ToolError("The service's paging goes round in a circle.")
+            if position is None or (limit is not None and len(rows) >= limit):
+                break
+        return rows, position
+
+    async def optional(self, what: str, look_up: Awaitable[T]) -> T | None:
+        """Run an extra look-up. If it fails, the result says so and the call goes on."""
+        try:
+            return await self._briefly(look_up)
+        except HubError as error:
+            self.note(f"Could not read {what}: {error.message}")
+            return None
+
+    @abc.abstractmethod
+    async def _briefly(self, look_up: Awaitable[T]) -> T:
+        """Await under a short deadline of its own, without waiting out rate limits."""
+
+    def require(self, resource: Resource) -> None:
+        """Refuse the call unless the fence allows this resource."""
+        if not self.allows(resource):
+            name = resource if isinstance(resource, str) else resource[0]
+            raise PermissionDenied(
+                f"{name} is outside the resources of {self.name}.",
+                hint=f"Its config allows: {', '.join(self.fence or ()) or 'nothing'}.",
+            )
+
+    @abc.abstractmethod
+    def allows(self, resource: Resource) -> bool:
+        """Whether the fence, if there is one, allows this resource."""
+
+    @abc.abstractmethod
+    def settings(self, model: type[T]) -> T:
+        """The entry's own fields, as an instance of the connector's settings model."""
+
+    @abc.abstractmethod
+    async def identity(self) -> Mapping[str, Json]:
+        """The `account` and `workspace` that the health check found, remembered for a day."""
+
+    @abc.abstractmethod
+    async def sibling(self, workspace: str) -> str | None:
+        """The name of another connector of this type that is signed in to a workspace."""
+
+    @abc.abstractmethod
+    async def memo(self, key: str, load: Callable[[], Awaitable[T]], *, seconds: float = 300) -> T:
+        """Remember a JSON value, such as a name-to-id table. Callers in flight share one load.
+
+        It is kept per config and credential. Writes leave it alone; `invalidate` clears it.
+        """
+
+    @abc.abstractmethod
+    def forget(self, key: str) -> None:
+        """Drop what `memo` holds under a key."""
+
+    @abc.abstractmethod
+    async def keep(self, key: str, opener: Callable[[], AbstractAsyncContextManager[T]]) -> T:
+        """Open something long-lived, such as a child process, once for this connector."""
+
+    @abc.abstractmethod
+    async def discard(self, key: str) -> None:
+        """Close what `keep` holds under a key, so that the next use opens it anew."""
+
+    @property
+    @abc.abstractmethod
+    def cache_dir(self) -> Path:
+        """A private folder per config and credential, shared between processes.
+
+        The host bounds its size by deleting the files modified longest ago.
+        """
+
+    @abc.abstractmethod
+    def local_path(self, name: str) -> Path:
+        """A path under the download folder, the only place where tools use local files."""
+
+    @abc.abstractmethod
+    def client_id(self, label: str = "") -> str:
+        """A UUID for a service that dedupes by it. Retries of a call get the same one."""
+
+    @abc.abstractmethod
+    def note(self, text: str) -> None:
+        """Tell the caller something about the result, such as what was left out."""
+
+    @abc.abstractmethod
+    def reused(self, age: float) -> None:
+        """Say that the result comes from a stored copy, last known good `age` seconds ago."""
+
+    @abc.abstractmethod
+    def show(self, image: Image) -> None:
+        """Add an image to the result, for models that can see."""
+
+    @abc.abstractmethod
+    async def progress(self, message: str) -> None:
+        """Report a step of long work."""
+
+
+def _parsed(reply: Reply) -> Json:
+    if reply.json is None and reply.content.strip() not in (b"", b"null"):
+        raise ToolError(
+            f"The answer from {reply.url} is not JSON.",
+            hint="Check the connector's baseUrl, and any proxy or sign-in page on the way.",
+            code="not_json",
+        )
+    return reply.json

@@ -1,0 +1,121 @@
+"""Requests and replies as plain values, so that a plugin reads them without I/O."""
+
+import re
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import quote
+
+from hub.base import errors, json
+from hub.base.json import Json
+
+_PLACEHOLDER = re.compile(r"\{(\+?)([^{}]+)\}")
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    method: str
+    path: str
+    """A template under the base URL, or a whole URL that the service gave.
+
+    `{name}` is one escaped segment and `{+name}` keeps its slashes. Names come from `values`,
+    then from the call's arguments. A whole URL gets the credential only at an allowed origin.
+    """
+    values: Mapping[str, object] = field(default_factory=dict)
+    query: Mapping[str, Json] = field(default_factory=dict)
+    """None is left out, here and in `form`; a list repeats its key."""
+    json: Json = None
+    form: Mapping[str, Json] | None = None
+    content: bytes | None = None
+    headers: Mapping[str, str] = field(default_factory=dict)
+    harmless: bool = False
+    """True for a POST that changes nothing a person sees, and so may be sent again."""
+    secret: str | None = None
+    """The secret setting to sign with in place of the credential, such as `userToken`."""
+    into: Path | None = None
+    """A file to stream a successful body into, for answers too large for memory."""
+
+    @property
+    def writes(self) -> bool:
+        return self.method not in ("GET", "HEAD") and not self.harmless
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    headers: Mapping[str, str]
+    """Names are in lower case."""
+    content: bytes = b""
+    url: str = ""
+
+    @cached_property
+    def json(self) -> Json:
+        """The parsed body; None if it is empty or not JSON."""
+        try:
+            return json.loads(self.content)
+        except ValueError:
+            return None
+
+    @property
+    def text(self) -> str:
+        return self.content.decode(errors="replace")
+
+    @property
+    def retry_after(self) -> float | None:
+        """The seconds that `Retry-After` asks for, whether given as a number or a date."""
+        from email.utils import mktime_tz, parsedate_tz
+
+        value = self.headers.get("retry-after", "").strip()
+        if re.fullmatch(r"\d+(\.\d+)?", value):
+            return float(value)
+        date = parsedate_tz(value)
+        return max(0.0, mktime_tz(date) - time.time()) if date else None
+
+    def error(self, message: str | None = None, *, hint: str | None = None) -> errors.HubError:
+        """The error that this status usually means."""
+        kind = errors.Unavailable if self.status >= 500 else _BY_STATUS.get(self.status)
+        detail = "" if self.json is None else f": {self.text[:500]}"
+        return (kind or errors.ToolError)(
+            message or f"The service answered {self.status}{detail}",
+            hint=hint,
+            retry_after=self.retry_after,
+            status=self.status,
+        )
+
+
+_BY_STATUS: dict[int, type[errors.HubError]] = {
+    400: errors.InvalidInput,
+    401: errors.AuthError,
+    403: errors.PermissionDenied,
+    404: errors.NotFound,
+    408: errors.Unavailable,
+    409: errors.Conflict,
+    410: errors.NotFound,
+    412: errors.Conflict,
+    422: errors.InvalidInput,
+    429: errors.RateLimited,
+}
+
+
+def check_status(reply: Reply) -> None:
+    """Raise what a failing HTTP status means; enough for a service with no quirks."""
+    if reply.status >= 300:
+        raise reply.error()
+
+
+def expand(template: str, values: Mapping[str, object]) -> str:
+    """Fill a path template so that no value can reach another endpoint."""
+
+    def fill(match: re.Match[str]) -> str:
+        keeps_slashes, name = match.groups()
+        text = str(values[name])
+        segments = text.split("/")
+        if "." in segments or ".." in segments or not (text or keeps_slashes):
+            raise errors.InvalidInput(
+                f"{name} cannot be {text!r}.", hint="Give a name, without . or .. as a part."
+            )
+        return quote(text, safe="/" if keeps_slashes else "")
+
+    return _PLACEHOLDER.sub(fill, template)

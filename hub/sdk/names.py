@@ -1,0 +1,38 @@
+"""Resolving the names that people type to the things that a service has."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+from hub.base.errors import InvalidInput, NotFound, did_you_mean
+
+T = TypeVar("T")
+MOST_LISTED = 25
+
+
+def choose(
+    kind: str, wanted: str, candidates: Sequence[T], names: Callable[[T], Iterable[str | None]]
+) -> T:
+    """The one candidate that goes by `wanted`; an exact spelling beats another letter case.
+
+    `names` gives all that a candidate answers to, the most readable first and its id last.
+    A miss or a tie is an error that lists the choices.
+    """
+    wanted = wanted.strip()
+    named = [(item, [name for name in names(item) if name]) for item in candidates]
+    loose = [pair for pair in named if wanted.casefold() in map(str.casefold, pair[1])]
+    matches = [pair for pair in loose if wanted in pair[1]] or loose
+    if len(matches) == 1:
+        return matches[0][0]
+    if matches:
+        choices = _listed([f"{known[0]} ({known[-1]})" for _, known in matches])
+        raise InvalidInput(f"More than one {kind} is called {wanted!r}.", hint=f"Pick: {choices}.")
+    labels = [known[0] for _, known in named if known]
+    near = did_you_mean(wanted, labels) if len(labels) > MOST_LISTED else None
+    raise NotFound(
+        f"No {kind} is called {wanted!r}.", hint=near or f"There are: {_listed(labels) or 'none'}."
+    )
+
+
+def _listed(labels: Sequence[str]) -> str:
+    rest = len(labels) - MOST_LISTED
+    return ", ".join(labels[:MOST_LISTED]) + (f" and {rest} more" if rest > 0 else "")

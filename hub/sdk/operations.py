@@ -1,0 +1,84 @@
+"""What the host knows about an operation besides its signature."""
+
+import math
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
+
+from hub.base.json import Json
+
+if TYPE_CHECKING:
+    from hub.sdk.context import Context
+
+LIVE = 0.0
+"""Always ask the service, conditionally where it can."""
+IMMUTABLE = math.inf
+"""The answer can never change, as for a file at a commit."""
+
+Freshness: TypeAlias = float | Callable[[Mapping[str, Any]], float]
+"""Seconds for which a result may be reused, or a function of the arguments that gives them."""
+
+Resource: TypeAlias = str | Sequence[str]
+"""A resource's name, or all the names that it goes by; `resources` must match one."""
+
+Locator: TypeAlias = Callable[["Context"], Awaitable[Iterable[Resource] | None]]
+"""Gives the resources that a call touches, or None if they cannot be known."""
+
+
+@dataclass(frozen=True)
+class Each:
+    """For a list that spans resources: the host drops the items that lie outside the fence."""
+
+    resource: Callable[[Any], Resource | None]
+
+
+async def nothing(ctx: "Context") -> Iterable[Resource]:
+    """For an operation that touches no resource, or holds itself to `ctx.require`."""
+    return ()
+
+
+class Options(TypedDict, total=False):
+    """The keywords that `Connector.read` and `Connector.write` share; see `Operation`."""
+
+    core: bool
+    scopes: Sequence[str]
+    needs: str
+    touches: Locator | Each
+    keywords: str
+    open_ended: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Operation:
+    function: Callable[..., Awaitable[Json]]
+    writes: bool = False
+    destructive: bool = False
+    """Deletes, merges or archives; needs approval in the default mode."""
+    idempotent: bool = False
+    fresh: Freshness = LIVE
+    core: bool = False
+    """Listed to agents by default, rather than reached by search."""
+    scopes: Sequence[str] = ()
+    """Any one of these is enough."""
+    needs: str | None = None
+    """A secret setting without which the operation cannot work."""
+    touches: Locator | Each | None = None
+    """What the fence checks; the connector's `resources` function by default."""
+    keywords: str = ""
+    """Words that people search by and the description lacks."""
+    open_ended: bool = False
+    """Takes a raw request. Such a write is off under any deny rule or fence."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Discovered:
+    """An operation that arrives as data, from a spec or another server. It is kept on disk."""
+
+    name: str
+    description: str
+    schema: Mapping[str, Json]
+    writes: bool = True
+    destructive: bool = False
+    idempotent: bool = False
+    route: Mapping[str, Json] = field(default_factory=dict)
+    """Whatever the connector's `dispatch` function needs to make the call."""

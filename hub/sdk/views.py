@@ -1,0 +1,68 @@
+"""Views: the few fields of a payload that an agent acts on."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from hub.base.json import Json
+
+
+class Record(dict[str, Any]):
+    """A view's fields, with the payload behind them for `fields` and `raw`.
+
+    Programs get every key. An agent's text leaves out those that are null or empty.
+    """
+
+    __slots__ = ("raw",)
+    raw: Json
+
+    def __init__(self, fields: Mapping[str, Json], raw: Json = None) -> None:
+        super().__init__(fields)
+        self.raw = raw
+
+
+class View:
+    """Turns a payload into a `Record`.
+
+    `View("number title", author="user.login", labels="labels.name", size=measure)` keeps two
+    fields as they are, reads two by path, and computes one from the whole payload.
+    """
+
+    def __init__(self, kept: str = "", /, **derived: str | Callable[[Json], Json]) -> None:
+        self.fields = {name: name for name in kept.split()} | derived
+        self._readers = [(name, _reader(source)) for name, source in self.fields.items()]
+
+    def __call__(self, raw: Json, /, **extra: Json) -> Record:
+        record = Record({name: read(raw) for name, read in self._readers}, raw)
+        record.update(extra)
+        return record
+
+    def plus(self, kept: str = "", /, **derived: str | Callable[[Json], Json]) -> "View":
+        """This view with further fields."""
+        return View(**(self.fields | View(kept, **derived).fields))
+
+    def each(self, path: str) -> Callable[[Json], list[Record]]:
+        """A field of another view: this view of each item of the list at `path`."""
+        return lambda raw: [self(item) for item in dig(raw, path) or ()]
+
+
+def dig(value: Json, path: str) -> Json:
+    """Follow a dotted path, through each item of any list on the way. A gap gives None."""
+    return _follow(value, path.split(".")) if path else value
+
+
+def _follow(value: Json, keys: Sequence[str]) -> Json:
+    for depth, key in enumerate(keys):
+        if isinstance(value, dict):
+            value = value.get(key)
+        elif isinstance(value, list):
+            return [_follow(item, keys[depth:]) for item in value]
+        else:
+            return None
+    return value
+
+
+def _reader(source: str | Callable[[Json], Json]) -> Callable[[Json], Json]:
+    if not isinstance(source, str):
+        return source
+    keys = source.split(".")
+    return (lambda raw: raw.get(source)) if len(keys) == 1 else lambda raw: _follow(raw, keys)
