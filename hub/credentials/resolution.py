@@ -1,0 +1,218 @@
+"""The order in which a connector's credential is looked for."""
+
+import re
+import threading
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, TypeAlias
+
+from hub.base import secrets
+from hub.base.errors import AuthError, HubError
+from hub.base.json import digest
+from hub.credentials.logins import Login
+from hub.credentials.store import AuthStore
+
+Source: TypeAlias = Literal["env", "config", "store"]
+
+_PLACEHOLDER = re.compile(r"\{(?:env|file):[^{}]+\}|\$\{[\w:.-]+\}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wanted:
+    """A secret that a connector needs, and what decides where it may come from."""
+
+    name: str
+    type: str
+    field: str = "token"
+    primary: bool = True
+    """The credential itself, rather than a secret setting."""
+    inline: str | None = None
+    origin: str
+    """`scheme://host[:port]` of the effective base URL."""
+    default_origin: bool = True
+    own_origin: bool = False
+    """The base URL comes from the user's own config, not from a project's."""
+    type_variables: Sequence[str] = ()
+    vendor_variables: Sequence[str] = ()
+    siblings: int = 1
+    """Enabled connectors of this type, itself included."""
+    implied: bool = False
+    """No entry configures it: a variable brought it about."""
+
+    def __repr__(self) -> str:
+        return f"Wanted({self.name}.{self.field} for {self.origin})"
+
+    @property
+    def variable(self) -> str:
+        """The variable that sets this secret for this connector alone."""
+        suffix = "token" if self.primary else re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", self.field)
+        return re.sub(r"\W", "_", f"NIKCLI_{self.name}_{suffix}").upper()
+
+    @property
+    def command(self) -> str:
+        """The command that saves it."""
+        option = "" if self.primary else f" --field {self.field}"
+        return f"nikhub connectors auth {self.name}{option}"
+
+    def accepts(self, login: Login) -> bool:
+        """Whether a saved login may be sent where this connector sends it."""
+        if login.origin is None:  # nikcli saved it, and knows only each service's own origin.
+            return self.default_origin or self.own_origin
+        return (login.type, _canonical(login.origin)) == (self.type, _canonical(self.origin))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Credential:
+    value: str = field(repr=False)
+    source: Source
+    place: str
+    """For people: a variable's name, "the config", "the keyring" or a file."""
+    account_key: str
+    """The same across refreshes of one login, and different for any other token."""
+    hidden: tuple[str, ...] = ()
+    """The other places that hold one, which this one masks."""
+    oauth: bool = False
+    expires_at: float | None = None
+    renewable: bool = False
+    scopes: tuple[str, ...] | None = None
+
+    @classmethod
+    def given(cls, value: str, source: Source, place: str) -> "Credential":
+        value = value.strip()
+        if not _PLACEHOLDER.fullmatch(value):
+            secrets.remember(value)
+        return cls(value=value, source=source, place=place, account_key=digest(value))
+
+    @classmethod
+    def saved(cls, login: Login) -> "Credential":
+        return cls(
+            value=login.value,
+            source="store",
+            place=login.place,
+            account_key=login.key,
+            oauth=login.oauth,
+            expires_at=login.expires_at,
+            renewable=login.refresh_token is not None,
+            scopes=login.scopes,
+        )
+
+
+class Credentials:
+    def __init__(self, environ: Mapping[str, str], store: AuthStore) -> None:
+        self.store = store
+        self._environ = environ
+        self._consulted: dict[str, str | None] = {}
+        self._changes = 0
+        self._watching = threading.Lock()
+
+    def resolve(self, wanted: Wanted, thorough: bool = False) -> Credential | None:
+        """The credential in force. Blocks while the keyring is asked, if that is where it is.
+
+        `thorough` also names a saved login that the environment or the config hides.
+        """
+        found = self.peek(wanted, thorough)
+        if found is None or found.value:
+            return found
+        login = self.store.get(wanted.name, wanted.field)
+        if login is None or login.key != found.account_key:  # It has changed just now.
+            return self.resolve(wanted, thorough)
+        return replace(Credential.saved(login), hidden=found.hidden)
+
+    def peek(self, wanted: Wanted, thorough: bool = False) -> Credential | None:
+        """As `resolve`, without ever waking the keyring: a value that is kept there is empty."""
+        found: list[Credential] = []
+        refusal: HubError | None = None
+        first, last = self._variables(wanted)
+        inline = Credential.given((wanted.inline or ""), "config", "the config")
+        for step in (*self._from(first), inline, None, *self._from(last)):
+            try:
+                if step is not None:
+                    found += [_usable(step, wanted)] if step.value else []
+                elif thorough or not found:
+                    found += self._saved(wanted)
+            except HubError as error:
+                # A broken token must not hand the call to whichever account comes next.
+                if error.code in ("malformed", "permissions") and not found:
+                    raise
+                refusal = refusal or error
+        if found:
+            return replace(found[0], hidden=tuple(other.place for other in found[1:]))
+        if refusal:
+            raise refusal
+        return None
+
+    def version(self) -> Hashable:
+        """Differs once the store, or a variable that has been consulted, has changed."""
+        with self._watching:
+            now = {variable: self._environ.get(variable) for variable in self._consulted}
+            if now != self._consulted:
+                self._consulted = now
+                self._changes += 1
+        return self._changes, self.store.version()
+
+    @staticmethod
+    def _variables(wanted: Wanted) -> tuple[list[str], list[str]]:
+        """Those that override the config and the store, and those that are a last resort.
+
+        One token must not turn two accounts into one, nor reach a host that it was not set for.
+        """
+        first, last = [wanted.variable], list[str]()
+        if wanted.primary:
+            alone = wanted.siblings <= 1
+            if alone or wanted.name.casefold() == wanted.type:
+                first += wanted.type_variables
+            elif wanted.default_origin:
+                last += wanted.type_variables
+            if alone and wanted.default_origin:
+                (first if wanted.implied else last).extend(wanted.vendor_variables)
+        return list(dict.fromkeys(first)), [variable for variable in last if variable not in first]
+
+    def _from(self, variables: list[str]) -> Iterator[Credential]:
+        for variable in variables:
+            value = self._environ.get(variable)
+            with self._watching:
+                self._consulted.setdefault(variable, value)
+            yield Credential.given(value or "", "env", variable)
+
+    def _saved(self, wanted: Wanted) -> list[Credential]:
+        login = self.store.get(wanted.name, wanted.field, reveal=False)
+        if login and wanted.accepts(login):
+            return [_usable(Credential.saved(login), wanted)]
+        if login is None or not wanted.primary:
+            return []
+        meant = f"{login.type} at {login.origin}" if login.origin else "the service's own address"
+        raise AuthError(
+            f"The login saved as {wanted.name} is for {meant}, "
+            f"so it is not sent to {wanted.type} at {wanted.origin}.",
+            hint=f"Rename this connector, set {wanted.variable}, or replace the login: "
+            f"{wanted.command}",
+            code="other_origin",
+        )
+
+
+def _usable(credential: Credential, wanted: Wanted) -> Credential:
+    if _PLACEHOLDER.fullmatch(credential.value):
+        raise AuthError(
+            f"{credential.place} gives {wanted.name} a reference that nothing has filled in: "
+            f"{credential.value}.",
+            hint=f"Put the secret itself there, or run: {wanted.command}",
+            code="unresolved",
+        )
+    if wanted.primary:
+        check_token(credential.value, credential.place)
+    return credential
+
+
+def check_token(token: str, place: str) -> None:
+    """Refuse what no HTTP header can carry."""
+    if not (token.isascii() and token.isprintable()):
+        raise AuthError(
+            f"The token from {place} has a line break or another character that no token has.",
+            hint="Copy it again, with nothing around it.",
+            code="malformed",
+        )
+
+
+def _canonical(origin: str) -> str:
+    origin = origin.lower().rstrip("/")
+    return origin.removesuffix(":443" if origin.startswith("https:") else ":80")

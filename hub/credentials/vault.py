@@ -1,0 +1,106 @@
+"""Logins in the keyring, found through an index file that holds no secret.
+
+The index answers what is saved without waking the keyring, and makes a change atomic: new
+secrets go to new addresses, and count only once the index points at them. Addresses on their way
+in or out are listed as `loose`, so that a writer that is killed leaves nothing behind for good.
+"""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from hub.base.errors import AuthError
+from hub.base.json import Json
+from hub.credentials.files import PrivateFile, table
+from hub.credentials.logins import Login, slot
+from hub.credentials.system_keyring import SystemKeyring
+
+PLACE = "the keyring"
+PART = 1200
+"""Characters in one entry. Windows' Credential Manager holds 1,280."""
+
+
+class Vault:
+    def __init__(self, folder: Path, keyring: SystemKeyring) -> None:
+        self.file = PrivateFile(folder / "nikhub-keyring.json")
+        self.keyring = keyring
+
+    def names(self) -> set[str]:
+        return set(table(self.file.read(), "logins"))
+
+    def entries(self, name: str) -> dict[str, Json]:
+        """What the index says of each of a name's logins, by slot."""
+        return _entries(self.file.read(), name)
+
+    def login(self, name: str, entry: Json, *, reveal: bool) -> Login:
+        if not reveal:
+            return Login.of("", None, entry, PLACE)
+        try:
+            parts = (self.keyring.get(address) or "" for address in entry["at"])
+            value, refresh_token = json.loads("".join(parts))
+        except ValueError:
+            raise AuthError(
+                f"The login saved for {name} is no longer in the keyring.",
+                hint=f"Run: nikhub connectors auth {name}",
+                code="keyring_lost",
+            ) from None
+        return Login.of(value, refresh_token, entry, PLACE)
+
+    def put(self, name: str, logins: Mapping[str, Login], hides: Mapping[str, str]) -> None:
+        """Save logins. `hides` gives, by field, the key of the older login in nikcli's file."""
+        self.keyring.name()  # Where there is no keyring, fail before an index is made.
+        entries: dict[str, Json] = {}
+        parts: dict[str, str] = {}
+        for field, login in logins.items():
+            text = json.dumps([login.value, login.refresh_token])
+            stem = f"nikhub/{name}/{field}/{os.urandom(6).hex()}"
+            own = {f"{stem}.{at // PART}": text[at : at + PART] for at in range(0, len(text), PART)}
+            entries[slot(field)] = {"at": list(own), "hides": hides.get(field), **login.facts()}
+            parts |= own
+
+        index = self.file.read()
+        table(index, "loose").update(dict.fromkeys(parts, name))
+        self.file.write(index)
+        for address, part in parts.items():
+            self.keyring.set(address, part)
+        _release(index, name, list(entries))
+        table(index["logins"], name).update(entries)
+        for address in parts:
+            del index["loose"][address]
+        self.file.write(index)
+
+    def remove(self, name: str, fields: list[str] | None = None) -> bool:
+        """Forget a name's logins, or some of them. `sweep` then deletes their secrets."""
+        index = self.file.read()
+        slots = list(_entries(index, name)) if fields is None else [slot(f) for f in fields]
+        if found := _release(index, name, slots):
+            self.file.write(index)
+        return found
+
+    def loose(self) -> dict[str, str]:
+        """Address to connector name, for whatever awaits deletion."""
+        return table(self.file.read(), "loose")
+
+    def sweep(self) -> None:
+        """Delete from the keyring what the index no longer points at."""
+        index = self.file.read()
+        if loose := table(index, "loose"):
+            for address in loose:
+                self.keyring.delete(address)
+            self.file.write(index | {"loose": {}})
+
+
+def _entries(index: Json, name: str) -> dict[str, Json]:
+    held = table(table(index, "logins"), name)
+    return {key: entry for key in held if isinstance((entry := table(held, key)).get("at"), list)}
+
+
+def _release(index: Json, name: str, slots: list[str]) -> bool:
+    held = _entries(index, name)
+    released = [held.pop(key) for key in slots if key in held]
+    table(index, "loose").update({address: name for entry in released for address in entry["at"]})
+    index["logins"][name] = held
+    if not held:
+        del index["logins"][name]
+    return bool(released)
