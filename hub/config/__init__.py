@@ -1,0 +1,15 @@
+"""Find, merge, check, trust and edit config. Reading it imports nothing heavy."""
+
+from hub.config.model import MODES, Config, Entry, HubSettings, Origin, Request, stricter
+from hub.config.source import ConfigSource
+
+__all__ = [
+    "MODES",
+    "Config",
+    "ConfigSource",
+    "Entry",
+    "HubSettings",
+    "Origin",
+    "Request",
+    "stricter",
+]

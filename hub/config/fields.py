@@ -1,0 +1,150 @@
+"""The keys that the hub itself defines: what each may hold, and how editors describe it."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from hub.base.json import Json
+from hub.config.model import EXPOSURES, MODES
+
+CREDENTIALS = ("botToken", "token", "apiKey")
+NIKCLI_EXTRAS = ("teamId", "clientId", "oauthClientId")
+PATTERN_LISTS = ("tools.allow", "tools.deny", "resources")
+COLLECTIONS = ("workflows", "triggers", "agents", "server")
+
+NAME = re.compile(r"[A-Za-z0-9_-]{1,100}")
+MAX_DESCRIPTION = 2000
+
+
+class Kind(NamedTuple):
+    expected: str
+    schema: Mapping[str, Json]
+    read: Callable[[Json], Json]
+    """Gives the clean value, or None for a wrong one. References give text, so text converts."""
+
+
+class Field(NamedTuple):
+    kind: Kind
+    description: str
+
+
+def fold(name: str) -> str:
+    """What is left of a name without its letter case, spaces and separators."""
+    return re.sub(r"[\s_-]", "", name).casefold()
+
+
+def _text(value: Json) -> str | None:
+    return value.strip() if isinstance(value, str) else None
+
+
+def _word(value: Json) -> str:
+    return value.strip().lower() if isinstance(value, str) else ""
+
+
+def _flag(value: Json) -> bool | None:
+    return value if isinstance(value, bool) else {"true": True, "false": False}.get(_word(value))
+
+
+def _number(value: Json, least: float, most: float) -> float | None:
+    if isinstance(value, str) and re.fullmatch(r"[0-9]{1,12}(\.[0-9]{1,2})?", value.strip()):
+        value = float(value)
+    if isinstance(value, bool) or not isinstance(value, int | float) or not least <= value <= most:
+        return None
+    return int(value) if value == int(value) else value
+
+
+def _tokens(value: Json) -> int | None:
+    number = _number(value, 1, 10**9)
+    return number if isinstance(number, int) else None
+
+
+def _description(value: Json) -> str | None:
+    text = _text(value)
+    return text if text is not None and len(text) <= MAX_DESCRIPTION else None
+
+
+def _url(value: Json) -> str | None:
+    text = _text(value) or ""
+    try:
+        url = urlsplit(text)
+        sound = url.scheme in ("http", "https") and url.hostname and url.port != 0
+    except ValueError:
+        return None
+    plain = text.isprintable() and "@" not in url.netloc and not re.search(r"[ ?#\\]", text)
+    return text.rstrip("/") if sound and plain else None
+
+
+def _patterns(value: Json) -> tuple[str, ...] | None:
+    if isinstance(value, list) and all(map(_text, value)):
+        return tuple(pattern.strip() for pattern in value)
+    return None
+
+
+def _one_of(words: Sequence[str]) -> Kind:
+    return Kind(
+        f"one of {', '.join(words)}",
+        {"type": "string", "enum": list(words)},
+        lambda value: _word(value) if _word(value) in words else None,
+    )
+
+
+_STRING = {"type": "string"}
+TEXT = Kind("text", _STRING, _text)
+FLAG = Kind("true or false", {"type": "boolean"}, _flag)
+MODE = _one_of(MODES)
+TYPE = Kind(
+    "the name of a connector type",
+    _STRING,
+    lambda value: _word(value) if re.fullmatch(r"[a-z0-9_.-]{1,100}", _word(value)) else None,
+)
+PATTERNS = Kind(
+    'a list of patterns, such as ["a*", "b"]',
+    {"type": "array", "items": {"type": "string", "minLength": 1}},
+    _patterns,
+)
+OBJECT = Kind("an object", {"type": "object"}, lambda v: v if isinstance(v, dict) else None)
+_OBJECT_OR_LIST = Kind(
+    "an object or a list",
+    {"type": ["object", "array"]},
+    lambda value: value if isinstance(value, dict | list) else None,
+)
+_DESCRIPTION = Kind(
+    f"text of at most {MAX_DESCRIPTION:,} characters",
+    {**_STRING, "maxLength": MAX_DESCRIPTION},
+    _description,
+)
+_URL = Kind("an http or https address with no user, query or fragment", _STRING, _url)
+_PATH = Kind("a folder's path", _STRING, lambda value: _text(value) or None)
+_SECONDS = Kind(
+    "a number of seconds, above 0 and at most 86400",
+    {"type": "number", "minimum": 0.001, "maximum": 86400},
+    lambda value: _number(value, 0.001, 86400),
+)
+_TOKENS = Kind("a whole number above 0", {"type": "integer", "minimum": 1}, _tokens)
+
+ENTRY_FIELDS = {
+    "type": Field(TYPE, "The kind of service, which picks the plugin."),
+    "enabled": Field(FLAG, "False turns the connector off."),
+    "description": Field(_DESCRIPTION, "Shown to agents, to tell two connectors of a type apart."),
+    **dict.fromkeys(CREDENTIALS, Field(TEXT, "The credential, best as {env:NAME} or {file:path}.")),
+    "baseUrl": Field(_URL, "The API's address, for a self-hosted service or a proxy."),
+    "timeout": Field(_SECONDS, "Seconds for one call, retries included."),
+    "readOnly": Field(FLAG, "Refuse every write, in every mode."),
+    "tools.allow": Field(PATTERNS, "Only tools that match one of these."),
+    "tools.deny": Field(PATTERNS, "No tool that matches one of these."),
+    "resources": Field(PATTERNS, "Only repositories, channels and the like that match."),
+    "shared": Field(FLAG, "On a team server, let the operator's credential serve every user."),
+    "bot": Field(OBJECT, "The agent that answers mentions on this connector."),
+}
+
+HUB_FIELDS = {
+    "mode": Field(MODE, "Which writes run, and which need approval."),
+    "expose": Field(_one_of(EXPOSURES), "Which tools are listed to agents."),
+    "maxTokens": Field(_TOKENS, "The most that an agent gets in one result."),
+    "downloads": Field(_PATH, "The only folder in which tools read and write files."),
+    "workflows": Field(OBJECT, "Saved workflows, by name."),
+    "triggers": Field(_OBJECT_OR_LIST, "Which event runs which workflow."),
+    "agents": Field(OBJECT, "Agents, by name."),
+    "server": Field(OBJECT, "Settings of nikhub serve."),
+}

@@ -1,0 +1,81 @@
+"""Reads the files that a config is made of, and tells cheaply when one has changed."""
+
+import os
+import stat
+import time
+from json import detect_encoding
+from pathlib import Path
+from typing import TypeAlias
+
+from hub.base.errors import ConfigurationError
+
+MAX_BYTES = 1024 * 1024
+
+_CLOCK_TICK_NS = 2_000_000_000
+"""The coarsest file time in use. A second write within one tick can leave the same stamp."""
+
+_Stamp: TypeAlias = tuple[int, ...] | None
+_TOO_FRESH: _Stamp = ()
+
+
+class Files:
+    """A consistent view: each file is read once, and remembered even where it is missing."""
+
+    def __init__(self) -> None:
+        self._contents: dict[Path, bytes | str | None] = {}
+        self._stamps: dict[Path, _Stamp] = {}
+
+    def read(self, path: Path) -> bytes | None:
+        """The file's content, or None if there is no such file."""
+        if path not in self._contents:
+            self._stamps[path] = _stamp(path)
+            self._contents[path] = _content(path)
+        if isinstance(content := self._contents[path], str):
+            raise ConfigurationError(content, hint="Correct or remove that file.")
+        return content
+
+    def text(self, path: Path) -> str | None:
+        content = self.read(path)
+        try:
+            return None if content is None else content.decode(detect_encoding(content))
+        except UnicodeError:
+            raise ConfigurationError(f"{path} is not UTF-8.", hint="Save it as UTF-8.") from None
+
+    def suppose(self, path: Path, content: bytes) -> None:
+        """Read `content` in place of the file, to see what an edit would do."""
+        self._contents[path] = content
+
+    def changed(self) -> bool:
+        for path, known in self._stamps.items():
+            stamp = _stamp(path)
+            if stamp != known or stamp == _TOO_FRESH:
+                if _content(path) != self._contents[path]:
+                    return True
+                self._stamps[path] = stamp
+        return False
+
+
+def _stamp(path: Path) -> _Stamp:
+    try:
+        info = os.stat(path)  # noqa: PTH116 - twice as fast, and this runs on every call.
+    except (OSError, ValueError):
+        return None
+    if abs(time.time_ns() - info.st_mtime_ns) < _CLOCK_TICK_NS:
+        return _TOO_FRESH
+    return info.st_mtime_ns, info.st_ctime_ns, info.st_size, info.st_ino
+
+
+def _content(path: Path) -> bytes | str | None:
+    """The bytes, a sentence on why they cannot be had, or None for no file."""
+    try:
+        mode = path.stat().st_mode
+    except (OSError, ValueError):
+        return None
+    if not stat.S_ISREG(mode):  # Opening a pipe would block. The null device is an empty file.
+        return b"" if str(path) == os.devnull else f"{path} is not a regular file."
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        return f"{path} cannot be read: {error.strerror}."
+    return content if len(content) <= MAX_BYTES else f"{path} is larger than 1 MiB."

@@ -1,0 +1,128 @@
+"""A config once it is merged and checked."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+from hub.base.errors import ConfigurationError
+from hub.base.json import Json
+
+MODES = ("plan", "ask", "edit", "auto", "bypass")
+"""Strictest first."""
+
+EXPOSURES = ("auto", "all", "search")
+
+Patterns: TypeAlias = Sequence[str]
+
+
+def stricter(a: str, b: str) -> str:
+    return min(a, b, key=MODES.index)
+
+
+class Origin(NamedTuple):
+    """Where a key was written."""
+
+    source: str
+    """A file's path, or the name of a layer that is no file."""
+    line: int | None
+    folder: Path
+    """Where a relative path in the value starts."""
+
+    def __str__(self) -> str:
+        return f"{self.source}:{self.line}" if self.line else self.source
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Located:
+    origins: Mapping[str, Origin] = field(default_factory=dict, repr=False, compare=False)
+    """By dotted key; the empty key stands for the whole."""
+
+    def origin(self, key: str = "") -> Origin | None:
+        """Where a dotted key was written, or else the nearest value that would hold it."""
+        while key and key not in self.origins:
+            key = key.rpartition(".")[0]
+        return self.origins.get(key)
+
+    def where(self, key: str = "") -> str:
+        """`file:line`, for a message."""
+        return str(self.origin(key) or "the defaults")
+
+
+@dataclass(frozen=True)
+class Entry(_Located):
+    """One connector. If it has a `problem`, it must not be used."""
+
+    name: str
+    type: str
+    """Empty only where `problem` says that it is missing or wrong."""
+    enabled: bool = True
+    description: str | None = None
+    base_url: str | None = None
+    timeout: float = 30
+    read_only: bool = False
+    allow: Sequence[Patterns] = ()
+    """A tool must match a pattern of every one of these lists."""
+    deny: Patterns = ()
+    resources: Sequence[Patterns] = ()
+    """A resource must match a pattern of every one of these lists. No lists, no fence."""
+    credential: str | None = field(default=None, repr=False)
+    extras: Mapping[str, Json] = field(default_factory=dict, repr=False)
+    """The remaining keys, for the plugin's settings model."""
+    shared: bool = False
+    bot: Mapping[str, Json] | None = None
+    unset: Mapping[str, str] = field(default_factory=dict)
+    """Each key that refers to an unset variable, and that variable's name."""
+    problem: ConfigurationError | None = None
+    folder: Path = Path()
+    """Where relative paths in `extras` start."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class HubSettings(_Located):
+    """What stands under `hub`. Dotted keys here leave out that prefix."""
+
+    mode: str = "edit"
+    expose: str = "auto"
+    max_tokens: int = 8000
+    downloads: Path
+    workflows: Mapping[str, Json] = field(default_factory=dict)
+    triggers: Json = field(default_factory=dict)
+    agents: Mapping[str, Json] = field(default_factory=dict, repr=False)
+    server: Mapping[str, Json] = field(default_factory=dict, repr=False)
+    failed: Mapping[str, ConfigurationError] = field(default_factory=dict)
+    """What was left out as wrong or untrusted, by dotted key, such as `workflows.triage`."""
+
+
+class Request(NamedTuple):
+    """A key of a project's file that takes effect only with the user's trust."""
+
+    file: Path
+    key: tuple[str, ...]
+    value: Json
+    origin: Origin
+    reason: str
+    context: Sequence[tuple[str, Json]]
+    """The type and credential references that the project gives the same connector."""
+    digest: str
+    accepted: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Config:
+    entries: Mapping[str, Entry]
+    settings: HubSettings
+    switched_off: frozenset[str]
+    """Names that are disabled but have no type: no connector is to be implied under them."""
+    files: Sequence[Path]
+    """The files that were read, weakest first."""
+    written: Mapping[str, Json] = field(repr=False)
+    """The merged keys that are in force, with references as they were written."""
+    origins: Mapping[str, Origin] = field(repr=False)
+    """By full dotted key."""
+    requests: Sequence[Request] = field(repr=False)
+
+    @property
+    def problems(self) -> Sequence[ConfigurationError]:
+        """The `hub` settings that failed. A connector's own is its entry's `problem`."""
+        return list(self.settings.failed.values())

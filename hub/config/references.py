@@ -1,0 +1,90 @@
+"""`{env:NAME}` and `{file:path}`. They are filled in after parsing, so they only ever give text."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from hub.base.errors import ConfigurationError
+from hub.base.json import Json
+from hub.config.files import MAX_BYTES, Files
+
+REFERENCE = re.compile(r"\{env:(?P<env>[^{}]+)\}|\{file:(?P<file>(?:[^{}]|\{env:[^{}]+\})++)\}")
+
+MAX_FILLED = 4 * MAX_BYTES
+
+
+def references_in(value: Json) -> Iterator[re.Match[str]]:
+    if isinstance(value, str):
+        yield from REFERENCE.finditer(value)
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from references_in(item)
+
+
+class References:
+    """Fills in the references of one reading of the config."""
+
+    def __init__(self, environ: Mapping[str, str], home: Path, files: Files) -> None:
+        self._environ = environ
+        self._home = home
+        self._files = files
+        self._filled: Counter[Path] = Counter()  # By folder, so no project can use up the user's.
+
+    def fill(self, value: Json, folder: Path) -> Json:
+        if isinstance(value, str):
+            return REFERENCE.sub(lambda reference: self._text(reference, folder), value)
+        if isinstance(value, list):
+            return [self.fill(item, folder) for item in value]
+        if isinstance(value, dict):
+            return {name: self.fill(item, folder) for name, item in value.items()}
+        return value
+
+    def unset(self, value: Json) -> str | None:
+        """The first variable that `value` names and that is unset or blank."""
+        names = (reference["env"] for reference in references_in(value) if reference["env"])
+        return next((name for name in names if not self._variable(name).strip()), None)
+
+    def targets(self, value: Json, folder: Path) -> list[Path]:
+        """The files that `value` would read, with links followed."""
+        paths = (self._target(found, folder) for found in references_in(value) if found["file"])
+        return [Path(os.path.realpath(path)) for path in paths]
+
+    def path(self, text: str, folder: Path) -> Path:
+        """A path as a config file means it: `~` is home, and a relative one starts at `folder`."""
+        text = text.strip().replace("\0", "\N{REPLACEMENT CHARACTER}")
+        return self._home / text[2:] if text[:2] in ("~", "~/", "~\\") else folder / text
+
+    def _variable(self, name: str) -> str:
+        return self._environ.get(name.strip(), "")
+
+    def _target(self, reference: re.Match[str], folder: Path) -> Path:
+        written = REFERENCE.sub(lambda inner: self._variable(inner["env"]), reference["file"])
+        return self.path(written, folder)
+
+    def _text(self, reference: re.Match[str], folder: Path) -> str:
+        if self._filled[folder] <= MAX_FILLED:
+            name = reference["env"]
+            text = self._variable(name) if name else self._file(reference, folder)
+            self._filled[folder] += len(text)
+        if self._filled[folder] > MAX_FILLED:
+            raise ConfigurationError(
+                "The config's references add up to more than 4 MiB.", hint="Refer to less text."
+            )
+        return text if reference["env"] else text.strip()
+
+    def _file(self, reference: re.Match[str], folder: Path) -> str:
+        # Messages give the reference as written: the path may hold a variable's value.
+        path = self._target(reference, folder)
+        try:
+            text = self._files.text(path)
+        except ConfigurationError as error:
+            error.message = error.message.replace(str(path), repr(reference[0]))
+            raise
+        if text is None:
+            raise ConfigurationError(
+                f"{reference[0]!r} names a file that does not exist.",
+                hint=f"Create it or correct the path; a relative one starts at {folder}.",
+            )
+        return text

@@ -1,0 +1,72 @@
+"""The config as it is now."""
+
+import os
+from collections.abc import Mapping
+from json import dumps
+from pathlib import Path
+
+from hub.base.errors import ConfigurationError
+from hub.base.folders import Folders
+from hub.base.json import Json
+from hub.config.files import Files
+from hub.config.layers import Layer, Setting, find_layers, settings_of
+from hub.config.merge import merge
+from hub.config.model import Config
+from hub.config.references import References
+from hub.config.trust import Gate, read_record, record_path
+
+
+class ConfigSource:
+    def __init__(
+        self, environ: Mapping[str, str], cwd: Path, folders: Folders, *, file: Path | None = None
+    ) -> None:
+        """`file` is a trusted layer above all others."""
+        self.environ = environ
+        self.cwd = Path(os.path.realpath(cwd))
+        self.folders = folders
+        self.file = file
+        self._given: Layer | None = None
+        self._last: tuple[Config, Files] | None = None
+
+    @classmethod
+    def given(cls, config: Mapping[str, Json], folders: Folders) -> "ConfigSource":
+        """A program's own config. No file or variable is read, and references stay as they are."""
+        try:
+            text = dumps(config, default=_plain, allow_nan=False)
+        except (TypeError, ValueError, RecursionError) as error:
+            raise ConfigurationError(f"The given config is not JSON: {error}.") from None
+        source = cls({}, folders.home, folders)
+        source._given = Layer("the given config", Path(), text=text)
+        return source
+
+    def current(self) -> Config:
+        """The same object until a file that it was made from changes."""
+        last = self._last
+        if last is None or last[1].changed():
+            files = Files()
+            last = self._last = self.read(files), files
+        return last[0]
+
+    def layers(self) -> list[Layer]:
+        """Every place to look, weakest first."""
+        if self._given:
+            return [self._given]
+        return find_layers(self.environ, self.cwd, self.folders, self.file)
+
+    def read(self, files: Files) -> Config:
+        """Raises ConfigurationError where a whole file is unusable."""
+        found = [(layer, doc) for layer in self.layers() if (doc := layer.read(files))]
+        settings: list[Setting] = [s for layer, doc in found for s in settings_of(layer, doc)]
+        in_project = any(layer.project for layer, _ in found)
+        accepted = read_record(record_path(self.folders), files) if in_project else {}
+        references = References(self.environ, self.folders.home, files)
+        paths = list(dict.fromkeys(layer.file for layer, _ in found if layer.file))
+        return merge(Gate(settings, references, accepted), references, paths)
+
+
+def _plain(value: object) -> Json:
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, Path):
+        return str(value)
+    raise TypeError(f"it holds a {type(value).__name__}")
