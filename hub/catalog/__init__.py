@@ -1,0 +1,1 @@
+"""Connectors and their operations as tools: listing, search and provider formats."""

@@ -1,0 +1,143 @@
+"""Ranks tools against a request in plain words.
+
+Each word of the request counts once for a tool: by its best sense (itself, a synonym or a
+mended typo), by where the tool has it (name, keywords, description) and by how rare it is.
+A tool whose whole name is accounted for beats a longer name that merely contains the words.
+"""
+
+import heapq
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from hub.catalog import vocabulary
+from hub.catalog.words import one_slip_apart, spaced, terms
+
+# What a term is worth, by where the tool has it.
+IN_NAME = 1.0
+IN_CONNECTOR = 0.9
+IN_KEYWORDS = 0.85
+IN_DESCRIPTION = 0.6
+IN_PARAMETERS = 0.35
+
+# What a sense is worth, beside the word as typed.
+SYNONYM = 0.75
+TYPO = 0.7
+
+WHOLE_NAME = 0.6
+"""The gain for a request that accounts for every word of the operation's name."""
+CORE = 1.08
+REPEAT = 0.8
+"""Marks an operation down for each better connector that has it, so twins cannot fill the list."""
+MOST_WORDS = 64
+
+
+class Document(NamedTuple):
+    """All that search knows of a tool."""
+
+    name: str
+    operation: str
+    description: str = ""
+    keywords: str = ""
+    parameters: Sequence[str] = ()
+    """The arguments' names."""
+    connector: str = ""
+    about: str = ""
+    """The connector's type, title and description."""
+    core: bool = False
+
+
+class Index:
+    def __init__(self, documents: Sequence[Document]) -> None:
+        self._documents = documents
+        self._names: list[set[str]] = []
+        self._postings: defaultdict[str, dict[int, float]] = defaultdict(dict)
+        for position, document in enumerate(documents):
+            connector = terms(f"{document.connector} {document.about}")
+            name = terms(spaced(document.operation))
+            # An operation's name starts with its type, which a request need not mention.
+            self._names.append(set(name[1:] if name and name[0] in connector else name))
+            for weight, found in (  # Rising, so that a term keeps its best weight.
+                (IN_PARAMETERS, terms(spaced(" ".join(document.parameters)))),
+                (IN_DESCRIPTION, terms(document.description)),
+                (IN_KEYWORDS, terms(document.keywords)),
+                (IN_CONNECTOR, connector),
+                (IN_NAME, self._names[-1]),
+            ):
+                for term in found:
+                    self._postings[term][position] = weight
+
+    def search(self, query: str, limit: int = 5) -> list[int]:
+        """The positions of the best documents, best first; none if no word is known."""
+        scores: defaultdict[int, float] = defaultdict(float)
+        asked: dict[str, float] = {}
+        for word in self._words(query):
+            best: dict[int, float] = {}
+            for term, trust in self._senses(word):
+                asked[term] = max(trust, asked.get(term, 0))
+                worth = trust * self._rarity(term)
+                for position, weight in self._postings[term].items():
+                    if worth * weight > best.get(position, 0):
+                        best[position] = worth * weight
+            for position, score in best.items():
+                scores[position] += score
+
+        spelled = query.strip().casefold()
+        for position in scores:
+            document, name = self._documents[position], self._names[position]
+            covered = sum([asked.get(term, 0) for term in name]) / (len(name) or 1)
+            scores[position] *= (1 + WHOLE_NAME * covered**2) * (CORE if document.core else 1)
+            if spelled in (document.name.casefold(), document.operation.casefold()):
+                scores[position] *= 100
+        return self._varied(scores, limit)
+
+    def _words(self, query: str) -> list[str]:
+        words = []
+        for word in _rephrased(query).split():
+            whole = terms(word)
+            known = all(term in self._postings for term in whole)
+            words += whole if known else terms(spaced(word))
+        return [word for word in dict.fromkeys(words) if not word.isdigit()][:MOST_WORDS]
+
+    def _senses(self, word: str) -> Iterator[tuple[str, float]]:
+        """The indexed terms that a word may stand for, each with the trust that it deserves."""
+        spellings = {word: 1.0}
+        if len(word) > 3 and word not in self._postings and word not in _synonyms():
+            known = (term for term in (*self._postings, *_synonyms()) if term[0] == word[0])
+            spellings = {term: TYPO for term in known if one_slip_apart(word, term)}
+        for spelling, trust in spellings.items():
+            senses = {**dict.fromkeys(_synonyms().get(spelling, ()), SYNONYM), spelling: 1.0}
+            yield from ((t, trust * worth) for t, worth in senses.items() if t in self._postings)
+
+    def _rarity(self, term: str) -> float:
+        return math.log(1 + len(self._documents) / len(self._postings[term]))
+
+    def _varied(self, scores: dict[int, float], limit: int) -> list[int]:
+        seen: Counter[str] = Counter()
+        ranked = sorted(scores, key=scores.__getitem__, reverse=True)
+        for position in ranked:
+            operation = self._documents[position].operation
+            scores[position] *= REPEAT ** seen[operation]
+            seen[operation] += 1
+        return heapq.nlargest(limit, ranked, key=scores.__getitem__)
+
+
+def _rephrased(query: str) -> str:
+    for phrase, meaning in vocabulary.PHRASES.items():
+        query = re.sub(rf"\b{phrase}", meaning, query, flags=re.IGNORECASE)
+    implied = [word for shape, word in vocabulary.SHAPES.items() if re.search(shape, query)]
+    return " ".join([query, *implied])
+
+
+@cache
+def _synonyms() -> dict[str, list[str]]:
+    """A word that people use, and the terms of tools that it may mean."""
+    meanings: defaultdict[str, list[str]] = defaultdict(list)
+    for line in (vocabulary.ACTIONS + vocabulary.SYNONYMS).splitlines():
+        meant, _, said = line.partition(":")
+        for word in terms(said):
+            meanings[word] += terms(meant)
+    return dict(meanings)
