@@ -4,7 +4,7 @@ import re
 import threading
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, TypeAlias
+from typing import Final, Literal, TypeAlias
 
 from hub.base import secrets
 from hub.base.errors import AuthError, HubError
@@ -14,6 +14,8 @@ from hub.credentials.store import AuthStore
 
 Source: TypeAlias = Literal["env", "config", "store"]
 
+_STORE: Final = None
+"""The auth store's turn among the candidates."""
 _PLACEHOLDER = re.compile(r"\{(?:env|file):[^{}]+\}|\$\{[\w:.-]+\}")
 
 
@@ -27,6 +29,8 @@ class Wanted:
     primary: bool = True
     """The credential itself, rather than a secret setting."""
     inline: str | None = None
+    app: str | None = None
+    """Names the app that the entry signs in as, if any. It ranks just after `inline`."""
     origin: str
     """`scheme://host[:port]` of the effective base URL."""
     default_origin: bool = True
@@ -111,7 +115,7 @@ class Credentials:
         `thorough` also names a saved login that the environment or the config hides.
         """
         found = self.peek(wanted, thorough)
-        if found is None or found.value:
+        if found is None or found.value or found.source != "store":
             return found
         login = self.store.get(wanted.name, wanted.field)
         if login is None or login.key != found.account_key:  # It has changed just now.
@@ -123,11 +127,10 @@ class Credentials:
         found: list[Credential] = []
         refusal: HubError | None = None
         first, last = self._variables(wanted)
-        inline = Credential.given((wanted.inline or ""), "config", "the config")
-        for step in (*self._from(first), inline, None, *self._from(last)):
+        for step in (*self._from(first), *_configured(wanted), _STORE, *self._from(last)):
             try:
-                if step is not None:
-                    found += [_usable(step, wanted)] if step.value else []
+                if step is not _STORE:
+                    found.append(_usable(step, wanted))
                 elif thorough or not found:
                     found += self._saved(wanted)
             except HubError as error:
@@ -172,7 +175,8 @@ class Credentials:
             value = self._environ.get(variable)
             with self._watching:
                 self._consulted.setdefault(variable, value)
-            yield Credential.given(value or "", "env", variable)
+            if value and not value.isspace():
+                yield Credential.given(value, "env", variable)
 
     def _saved(self, wanted: Wanted) -> list[Credential]:
         login = self.store.get(wanted.name, wanted.field, reveal=False)
@@ -187,6 +191,20 @@ class Credentials:
             hint=f"Rename this connector, set {wanted.variable}, or replace the login: "
             f"{wanted.command}",
             code="other_origin",
+        )
+
+
+def _configured(wanted: Wanted) -> Iterator[Credential]:
+    if wanted.inline and not wanted.inline.isspace():
+        yield Credential.given(wanted.inline, "config", "the config")
+    if wanted.app:  # Its token is minted when a request needs one.
+        yield Credential(
+            value="",
+            source="config",
+            place="the app's key",
+            account_key=wanted.app,
+            expires_at=0,
+            renewable=True,
         )
 
 

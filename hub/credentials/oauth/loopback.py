@@ -1,0 +1,72 @@
+"""Receives the browser when the service sends it back to this machine."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing, suppress
+from hmac import compare_digest
+from urllib.parse import SplitResult, parse_qsl, urlsplit
+
+from hub.base.errors import ConfigurationError
+
+DEFAULT_REDIRECT = "http://localhost:4097/callback"
+"""A fixed port, since most services compare the whole address with the registered one."""
+
+_ADDRESSES = {"localhost": "127.0.0.1", "127.0.0.1": "127.0.0.1", "::1": "::1"}
+
+
+@asynccontextmanager
+async def listening(
+    redirect_uri: str, state: str
+) -> AsyncIterator[tuple[str, asyncio.Future[dict[str, str]]]]:
+    """Give the address (port 0 takes a free one) and the query of the visit that has our state."""
+    target = _checked(redirect_uri)
+    returned: asyncio.Future[dict[str, str]] = asyncio.get_running_loop().create_future()
+    visitors: list[asyncio.StreamWriter] = []
+
+    async def visit(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        visitors.append(writer)
+        ignored = (OSError, EOFError, ValueError, IndexError, asyncio.LimitOverrunError)
+        with closing(writer), suppress(*ignored):
+            head = await reader.readuntil(b"\r\n\r\n")
+            query = dict(parse_qsl(urlsplit(head.split()[1].decode()).query))
+            if returned.done() or not compare_digest(
+                query.get("state", "").encode(), state.encode()
+            ):
+                writer.write(_page("400 Bad Request", "This is not the sign-in under way."))
+                return
+            writer.write(_page("200 OK", "You can close this tab and return to the terminal."))
+            returned.set_result(query)
+
+    port = 80 if target.port is None else target.port
+    try:
+        server = await asyncio.start_server(visit, _ADDRESSES[target.hostname or ""], port)
+    except OSError:
+        raise ConfigurationError(
+            f"Cannot listen on port {port} for the sign-in's redirect.",
+            hint="Stop what is using it, or give the connector and your app another redirectUri.",
+        ) from None
+    if port == 0:
+        netloc = f"{target.netloc.rpartition(':')[0]}:{server.sockets[0].getsockname()[1]}"
+        redirect_uri = target._replace(netloc=netloc).geturl()
+    try:
+        yield redirect_uri, returned
+    finally:
+        server.close()
+        for writer in visitors:  # Browsers open spare connections and leave them idle.
+            writer.close()
+
+
+def _checked(redirect_uri: str) -> SplitResult:
+    with suppress(ValueError):
+        target = urlsplit(redirect_uri)
+        if target.scheme == "http" and target.hostname in _ADDRESSES and (target.port or 0) >= 0:
+            return target
+    raise ConfigurationError(
+        f"The redirectUri {redirect_uri!r} is not an address on this machine.",
+        hint=f"Use one such as {DEFAULT_REDIRECT}.",
+    )
+
+
+def _page(status: str, words: str) -> bytes:
+    headers = f"Content-Type: text/plain\r\nContent-Length: {len(words)}\r\nConnection: close"
+    return f"HTTP/1.1 {status}\r\n{headers}\r\nCache-Control: no-store\r\n\r\n{words}".encode()
