@@ -98,7 +98,9 @@ class Shape:
             if pointer in within:
                 return None
             return self._sample(resolve(schema, self.document), (*within, pointer))
-        parts = [*schema.get("allOf", ()), *_alternatives(schema)[:1]]
+        # Where a name or an object may stand, as for a label, the object shows more.
+        options = sorted(_alternatives(schema), key=lambda option: option.get("type") == "string")
+        parts = [*schema.get("allOf", ()), *options[:1]]
         made = [*(self._sample(part, within) for part in parts), self._plain(schema, within)]
         if objects := [value for value in made if isinstance(value, dict)]:
             return reduce(dict.__or__, objects)

@@ -7,8 +7,9 @@
 
 A field exists if any source has it; `allow` lists those that are known from elsewhere. The view
 runs on payloads that note each key that is asked for, so callables are covered. It runs again
-with each field nulled in turn, which reaches the fallback in `raw["a"] or raw["b"]`. A branch
-that depends on a particular value is reached only if you give a payload with that value.
+with each field flipped in turn, a value to null and a null or empty list to an object, which
+reaches the fallback in `raw["a"] or raw["b"]` and what lies under a null. A branch that depends
+on a particular value is reached only if you give a payload with that value.
 """
 
 from contextlib import suppress
@@ -37,9 +38,9 @@ def fields_read(view, *payloads):
         direct = set()
         view(_watched(payload, (), direct, None))
         read |= direct
-        for nulled in direct:
+        for flipped in direct:
             with suppress(Exception):  # The view may rightly count on that field.
-                view(_watched(payload, (), read, nulled))
+                view(_watched(payload, (), read, flipped))
     return read
 
 
@@ -61,13 +62,19 @@ class _Watched(dict):
         return super().__contains__(key)
 
 
-def _watched(value, path, read, nulled):
-    if path == nulled:
-        return None
+class _Probe(_Watched):
+    def __bool__(self):
+        return True
+
+
+def _watched(value, path, read, flipped):
+    if path == flipped:
+        probe = _Probe({}, path, read)
+        return probe if value is None else [probe] if value == [] else None
     if isinstance(value, list):
-        return [_watched(item, path, read, nulled) for item in value]
+        return [_watched(item, path, read, flipped) for item in value]
     if isinstance(value, dict):
-        fields = {key: _watched(item, (*path, key), read, nulled) for key, item in value.items()}
+        fields = {key: _watched(item, (*path, key), read, flipped) for key, item in value.items()}
         return _Watched(fields, path, read)
     return value
 
