@@ -12,6 +12,7 @@ from hub.base import json
 from hub.base.errors import ConfigurationError, HubError
 from hub.base.folders import write_atomically
 from hub.base.json import Json
+from hub.config.document import Document
 
 
 class PrivateFile:
@@ -86,11 +87,10 @@ class PrivateFile:
                 code="permissions",
             ) from None
         wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        try:
-            content = json.loads(raw.decode("utf-16" if wide else "utf-8-sig").strip() or "{}")
-        except ValueError:
+        try:  # As leniently as config, since people edit this file by hand too.
+            return Document(raw.decode("utf-16" if wide else "utf-8-sig"), self.path.name).value
+        except (UnicodeError, ConfigurationError):
             return None
-        return content if isinstance(content, dict) else None
 
 
 def table(parent: Json, key: str) -> dict[str, Json]:

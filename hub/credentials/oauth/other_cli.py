@@ -14,7 +14,7 @@ PATIENCE = 10
 def borrow(client: Client, environ: Mapping[str, str]) -> str | None:
     """Its token for this connector's host, if it is installed and signed in there. Blocks."""
     cli = client.flows.cli
-    program = cli and shutil.which(cli.command[0], path=environ.get("PATH"))
+    program = shutil.which(cli.command[0], path=environ.get("PATH")) if cli else None
     if cli is None or program is None:
         return None
     host = urlsplit(client.site).netloc
