@@ -1,0 +1,63 @@
+"""Finding files: who the token is, a team's folders, a folder's files."""
+
+from typing import Annotated
+
+from hub.sdk import Context, Each, InvalidInput, Json, Page, View, dig, nothing
+from hub_figma.connector import MissingScope, figma, scope
+
+FOLDERS = ("folders:read", *scope("projects:read"))
+
+ME = View("id handle email")
+FOLDER = View("id name")
+LISTED_FILE = View("key name last_modified", branches=View("key name").each("branches"))
+
+
+@figma.read(scopes=scope("current_user:read"), touches=nothing, keywords="whoami account user")
+async def figma_get_me(ctx: Context) -> Json:
+    """Get the account that this connector acts as."""
+    return ME(await ctx.get("/v1/me"))
+
+
+@figma.read(scopes=FOLDERS, keywords="projects browse workspace")
+async def figma_list_folders(
+    ctx: Context,
+    team_id: Annotated[str | None, "Or the team page's URL; the API cannot list teams"] = None,
+    folder_id: Annotated[str | None, "For its subfolders"] = None,
+) -> Page:
+    """List the folders (projects) of a team or of a folder."""
+    if folder_id:
+        answer = await ctx.get("/v2/folders/{folder_id}/folders")
+    elif team_id:
+        answer = await _either(ctx, "/v2/teams/{team_id}/folders", "/v1/teams/{team_id}/projects")
+    else:
+        raise InvalidInput(
+            "Give teamId or folderId.", hint="Paste the address of the team's page in Figma."
+        )
+    folders = dig(answer, "folders") or dig(answer, "projects") or ()
+    return Page([FOLDER(folder) for folder in folders])
+
+
+@figma.read(
+    scopes=FOLDERS,
+    touches=Each(lambda file: file["key"]),
+    keywords="project browse designs mockups branches",
+)
+async def figma_list_files(ctx: Context, folder_id: Annotated[str, "Or URL"]) -> Page:
+    """List the files in a folder (project), with their branches."""
+    paths = ("/v2/folders/{folder_id}/files", "/v1/projects/{folder_id}/files")
+    files = dig(await _either(ctx, *paths, {"branch_data": True}), "files") or ()
+    allowed = (
+        {**file, "branches": [b for b in file.get("branches") or () if ctx.allows(b["key"])]}
+        for file in files
+    )
+    return Page([LISTED_FILE(file) for file in allowed])
+
+
+async def _either(ctx: Context, folders: str, projects: str, query: Json = None) -> Json:
+    """Projects became folders, and a token has the scope for one name or the other."""
+    try:
+        return await ctx.get(folders, query)
+    except MissingScope as refusal:
+        if set(FOLDERS).isdisjoint(refusal.held):
+            raise
+        return await ctx.get(projects, query)

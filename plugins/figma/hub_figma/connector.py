@@ -1,0 +1,130 @@
+"""How to reach Figma, and what its failures mean."""
+
+import re
+import time
+from collections.abc import Iterable, Mapping
+
+from hub.sdk import (
+    Auth,
+    AuthError,
+    Connector,
+    Context,
+    HubError,
+    Identity,
+    OAuthSettings,
+    PermissionDenied,
+    RateLimited,
+    Reply,
+    Resource,
+    Token,
+    dig,
+)
+from hub_figma.links import unpack
+
+TOKEN_PAGE = "https://www.figma.com/settings"
+_NEW_TOKEN = f"Make a new one at {TOKEN_PAGE}, under Security."
+_SCOPES = re.compile(r"Invalid scope(?:\(s\))?:?\s*(.*?)(?:\. This endpoint requires (.*))?$")
+_SCOPE = re.compile(r"\w+:\w+")
+_HINTS = {
+    403: "Check that this account can open the file, and that its plan has the feature.",
+    404: "Check the key or id, and that the file is shared with this account.",
+}
+
+
+class MissingScope(PermissionDenied):
+    """Figma's refusal is the only place where it names the scopes that a token has."""
+
+    held: list[str]
+
+
+def scope(name: str) -> tuple[str, str]:
+    """A narrow read scope, and the deprecated one that includes it."""
+    return name, "files:read"
+
+
+def sign(token: Token) -> Mapping[str, str]:
+    if token.oauth or token.value.startswith("figu_"):
+        return {"Authorization": f"Bearer {token.value}"}
+    return {"X-Figma-Token": token.value}
+
+
+def interpret(reply: Reply) -> None:
+    if reply.status < 300:
+        return
+    said = str(dig(reply.json, "err") or dig(reply.json, "message") or "")
+    if reply.status == 429:
+        raise _rate_limited(reply)
+    if reply.status in (401, 403) and (refusal := _refusal(said, reply.status)):
+        raise refusal
+    message = f"Figma answered {reply.status}: {said}" if said else None
+    raise reply.error(message, hint=_HINTS.get(reply.status))
+
+
+def _refusal(said: str, status: int) -> HubError | None:
+    """Figma answers 403 to a bad token too, so the words decide."""
+    if scopes := _SCOPES.match(said):
+        needed = " or ".join(_SCOPE.findall(scopes[2] or "")) or "that this needs"
+        error = MissingScope(
+            f"The token lacks the scope {needed}.",
+            hint=f"A token's scopes are fixed. {_NEW_TOKEN}",
+            code="missing_scope",
+            status=status,
+        )
+        error.held = _SCOPE.findall(scopes[1])
+        return error
+    words = said.lower()
+    if "token" in words and "expired" in words:
+        return AuthError("The token has expired.", hint=_NEW_TOKEN, code="expired", status=status)
+    if "invalid token" in words or status == 401:
+        message = f"Figma refused the token: {said or status}."
+        return AuthError(message, hint=_NEW_TOKEN, code="revoked", status=status)
+    return None
+
+
+def _rate_limited(reply: Reply) -> RateLimited:
+    wait = reply.retry_after
+    message = "Figma's rate limit is used up"
+    if wait is not None and wait < 1e9:
+        message += time.strftime(" until %Y-%m-%d %H:%M UTC", time.gmtime(time.time() + wait))
+    if reply.headers.get("x-figma-rate-limit-type") == "low":
+        cause = "This account has a View or Collab seat, which gets a few file reads a month."
+    elif reply.headers.get("x-figma-plan-tier") == "starter":
+        cause = "The file is in a Starter plan, which allows a few file reads a month."
+    else:
+        cause = "The limit follows the account's seat and the plan that owns the file."
+    upgrade = reply.headers.get("x-figma-upgrade-link")
+    hint = f"{cause} A new token does not reset it." + (f" See {upgrade}" if upgrade else "")
+    return RateLimited(f"{message}.", hint=hint, retry_after=wait, status=429)
+
+
+async def health(ctx: Context) -> Identity:
+    """Ask who the token is. A file read would spend the scarce quota."""
+    try:
+        me = await ctx.get("/v1/me")
+    except MissingScope as refusal:
+        return Identity(scopes=refusal.held or None)
+    return Identity(account=dig(me, "handle"))
+
+
+async def file_key(ctx: Context) -> Iterable[Resource] | None:
+    return [ctx.args["file_key"]] if "file_key" in ctx.args else None
+
+
+figma = Connector(
+    "figma",
+    title="Figma",
+    base_url="https://api.figma.com",
+    auth=Auth(
+        sign=sign,
+        token_page=TOKEN_PAGE,
+        kinds={"figd_": "personal access token", "figu_": "OAuth token"},
+        flows="hub_figma.flows:flows",
+    ),
+    settings=OAuthSettings,
+    nikcli_fields=["token"],
+    interpret=interpret,
+    health=health,
+    resources=file_key,
+    unpack=unpack,
+    sandbox="hub_figma.sandbox:sandbox",
+)

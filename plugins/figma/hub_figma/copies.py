@@ -1,0 +1,191 @@
+"""One answer from Figma's file or nodes endpoint, kept on disk.
+
+A small answer stays JSON. A large one is split, as it streams past, into a SQLite table with a row
+for each node, and is then read a node at a time. Either way a node is Figma's own object.
+"""
+
+import asyncio
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
+
+from hub.sdk import Json, ToolError, dumps, loads
+
+T = TypeVar("T")
+Node: TypeAlias = dict[str, Any]
+
+SMALL = 1_000_000
+"""Bytes of JSON that can be parsed and described at once without holding up other calls."""
+TABLES = ("components", "componentSets", "styles")
+_DEEPEST = 1024
+_CHUNK = 8192
+"""Each read lets the event loop's thread run, so reads are short."""
+
+
+class Copy:
+    def __init__(self, answer: Json) -> None:
+        if not isinstance(answer, dict) or answer.keys().isdisjoint(("document", "nodes")):
+            raise ValueError("not a design")
+        self.answer: dict[str, Json] = answer
+        self.version = str(answer.get("version") or "")
+        self._parts = [part for part in (answer.get("nodes") or {"": answer}).values() if part]
+
+    def table(self, name: str) -> dict[str, Json]:
+        """The components, component sets or styles that the nodes refer to, by id."""
+        return {id: row for part in self._parts for id, row in (part.get(name) or {}).items()}
+
+    @property
+    def roots(self) -> list[Node]:
+        return [part["document"] for part in self._parts]
+
+    def find(self, ids: Iterable[str]) -> dict[str, Node | None]:
+        """Those of the ids that this copy knows about; None where Figma said there is no node."""
+        wanted = set(ids)
+        asked = self.answer.get("nodes") or {}
+        found = {id: asked[id] and asked[id]["document"] for id in wanted & asked.keys()}
+        return found | self._search(wanted - found.keys()) if len(found) < len(wanted) else found
+
+    def _search(self, ids: set[str]) -> dict[str, Node]:
+        return {node["id"]: node for node, _ in walk(self.roots) if node.get("id") in ids}
+
+    async def run(self, work: Callable[[], T]) -> T:
+        """Do work that reads the nodes."""
+        return work()
+
+    def close(self) -> None:
+        pass
+
+
+class LargeCopy(Copy):
+    def __init__(self, path: Path) -> None:
+        uri = f"{path.resolve().as_uri()}?mode=ro&immutable=1"
+        self._db = sqlite3.connect(uri, uri=True, check_same_thread=False)
+        self._busy = False
+        (answer,) = self._db.execute("SELECT json FROM nodes WHERE number = 0").fetchone()
+        super().__init__(loads(answer))
+        for part in self._parts:
+            (part["document"],) = self.select("number", part["document"])
+
+    def select(self, column: str, value: object) -> Iterator[Node]:
+        query = f"SELECT number, children, json FROM nodes WHERE {column} = ? ORDER BY number"
+        for number, children, text in self._db.execute(query, (value,)):
+            node: Node = loads(text)
+            if children:
+                node["children"] = _Children(self, number, children)
+            yield node
+
+    def _search(self, ids: set[str]) -> dict[str, Node]:
+        return {id: node for id in ids for node in self.select("id", id)}
+
+    async def run(self, work: Callable[[], T]) -> T:
+        self._busy = True
+        result = await asyncio.to_thread(work)
+        self._busy = False
+        return result
+
+    def close(self) -> None:
+        if not self._busy:  # After a cancellation the thread reads on, and closes it by letting go.
+            self._db.close()
+
+
+class _Children:
+    """Stands in for a node's list of children, and reads them as they are needed."""
+
+    def __init__(self, copy: LargeCopy, parent: int, count: int) -> None:
+        self._copy, self._parent, self._count = copy, parent, count
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[Node]:
+        return self._copy.select("parent", self._parent)
+
+
+def open_copy(path: Path) -> Copy:
+    return LargeCopy(path) if path.suffix == ".db" else Copy(loads(path.read_bytes()))
+
+
+def walk(roots: Iterable[Node]) -> Iterator[tuple[Node, list[Node]]]:
+    """Every node in document order, with its ancestors (a list that the next step changes)."""
+    ancestors: list[Node] = []
+    levels = [iter(roots)]
+    while levels:
+        node = next(levels[-1], None)
+        if node is None:
+            levels.pop()
+            del ancestors[-1:]
+            continue
+        yield node, ancestors
+        if children := node.get("children"):
+            ancestors.append(node)
+            levels.append(iter(children))
+
+
+def plain(node: Node, depth: int) -> Node:
+    """A node as Figma sends it for a depth."""
+    if "children" not in node:
+        return node
+    return {**node, "children": [plain(c, depth - 1) for c in node["children"]] if depth else []}
+
+
+def split(source: Path, target: Path) -> None:
+    """Turn a large answer into the table that `LargeCopy` reads."""
+    import ijson
+
+    with source.open("rb", buffering=0) as file, closing(sqlite3.connect(target)) as db:
+        db.executescript(
+            "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
+            "CREATE TABLE nodes (number INTEGER PRIMARY KEY, parent, id, children, json);"
+        )
+        try:
+            events = ijson.basic_parse(file, buf_size=_CHUNK, use_float=True)
+            db.executemany("INSERT INTO nodes VALUES (?, ?, ?, ?, ?)", _rows(events))
+        except ijson.JSONError as error:
+            raise ValueError(error) from error
+        db.executescript("CREATE INDEX a ON nodes (parent); CREATE INDEX b ON nodes (id);")
+
+
+def _rows(events: Iterable[tuple[str, Json]]) -> Iterator[tuple[Json, ...]]:
+    """Build the JSON that the events spell, giving up each node as soon as it is whole.
+
+    A node leaves only its number behind. Row 0 is what remains: the answer around the nodes.
+    """
+    stack: list[tuple[Json, Json]] = []  # The open containers, each with the key being filled.
+    nodes: list[tuple[Node, int]] = []  # The open nodes, each with its number.
+    value: Json
+    container: Json = []
+    key: Json = None
+    count = 0
+    for event, value in events:
+        if event == "map_key":
+            key = value
+            continue
+        if event == "start_map" or event == "start_array":
+            if len(stack) > _DEEPEST:
+                raise ToolError(f"Figma's answer is nested more than {_DEEPEST} deep.")
+            fresh: Json = {} if event == "start_map" else []
+            if event == "start_map" and (
+                key is None and stack[-1][1] == "children" and stack[-1][0] is nodes[-1][0]
+                if nodes
+                else key == "document"
+            ):
+                count += 1
+                nodes.append((fresh, count))
+            stack.append((container, key))
+            container, key = fresh, None
+            continue
+        if event == "end_map" or event == "end_array":
+            value = container
+            container, key = stack.pop()
+            if nodes and value is nodes[-1][0]:
+                node, value = nodes.pop()
+                if children := len(node.get("children") or ()):
+                    node["children"] = []
+                yield value, nodes[-1][1] if nodes else 0, node.get("id"), children, dumps(node)
+        if key is None:
+            container.append(value)
+        else:
+            container[key] = value
+    yield 0, None, None, 0, dumps(container[0])

@@ -1,0 +1,216 @@
+"""A line for each node, indented under its parent, with repeats stated once."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import TypeAlias
+
+from hub.sdk import dumps
+from hub_figma.copies import TABLES, Copy, Node
+from hub_figma.design import components, layout, paint, text
+
+DEEPEST = 100
+"""Levels that one call describes. A further call reaches what lies below them."""
+
+Shared: TypeAlias = tuple[str, str]
+"""Words that other nodes may repeat, after the letter of the label that they then get."""
+Line: TypeAlias = tuple[int, str, str, tuple[str | Shared, ...]]
+"""A node's level, type, id and words."""
+
+_TYPES = {"CANVAS": "page", "RECTANGLE": "rect", "COMPONENT_SET": "set", "VECTOR": "svg"}
+_PATHS = {"VECTOR", "BOOLEAN_OPERATION", "STAR", "LINE", "ELLIPSE", "REGULAR_POLYGON"}
+_HOLDERS = {"FRAME", "GROUP", "INSTANCE"}
+_AUTOMATIC_NAME = re.compile(
+    r"(Frame|Group|Rectangle|Ellipse|Vector|Line|Star|Polygon|Union|Subtract|Intersect|Exclude)"
+    r"( \d+)?"
+)
+_WORTH_A_LABEL = 10
+_PATTERN = 10
+"""An auto-layout of this many shapes is a picture, not a layout to build."""
+
+
+def type_of(node: Node) -> str:
+    kind = node.get("type", "NODE")
+    return _TYPES.get(kind) or kind.lower()
+
+
+def outline(nodes: Iterable[Node], levels: int = 2, level: int = 0) -> list[str]:
+    """Names, ids and sizes alone. A section only gathers frames, so it takes up no level."""
+    lines = []
+    for node in nodes:
+        children = node.get("children") or ()
+        below = levels if node.get("type") == "SECTION" else levels - 1
+        opened = below > 0 and level < DEEPEST
+        words = [type_of(node), node["id"], dumps(node.get("name", "")), layout.size(node)]
+        words += _state(node)
+        if children and not opened:
+            words.append(f"+{len(children)}")
+        lines.append(" " * level + " ".join(filter(None, words)))
+        if opened:
+            lines += outline(children, below, level + 1)
+    return lines
+
+
+class Description:
+    """Describes nodes, and counts what it left out."""
+
+    def __init__(self, copy: Copy, *, every_layer: bool = False) -> None:
+        self._components, self._sets, self._styles = map(copy.table, TABLES)
+        self._every_layer = every_layer
+        self._lines: list[Line] = []
+        self._contents: dict[tuple[Line, ...], str] = {}
+        self._twins: dict[int, tuple[int, str]] = {}
+        """For an instance's line: where its content ends, and the instance that it repeats."""
+        self._used: dict[str, None] = {}
+        self.variables: dict[str, str] = {}
+        """The label of each variable that the nodes use, by id."""
+        self.hidden = 0
+        self.unopened = 0
+
+    def of(self, nodes: Iterable[Node], depth: int) -> list[str]:
+        """The lines for these nodes, and for `depth` levels under them."""
+        for node in nodes:
+            self._add(node, None, 0, depth, toggles=False)
+        return self._written()
+
+    def _add(self, node: Node, parent: Node | None, level: int, depth: int, toggles: bool) -> None:
+        """`toggles`: within a component's definition, where a property may show a hidden layer."""
+        kind, id, words = type_of(node), node["id"], self._words(node, parent)
+        children = node.get("children")
+        if children and not self._every_layer and _drawing(node):
+            kind, children = "svg", None
+        elif children and level >= depth:
+            words.append(f"+{len(children)}")
+            self.unopened += 1
+            children = None
+        place = len(self._lines)
+        self._lines.append((level, kind, id, tuple(words)))
+        if not children:
+            return
+        toggles = kind in ("component", "set") or (toggles and kind != "instance")
+        for child in children:
+            if (
+                child.get("visible", True)
+                or self._every_layer
+                or (toggles and "visible" in (child.get("componentPropertyReferences") or ()))
+            ):
+                self._add(child, node, level + 1, depth, toggles)
+            else:
+                self.hidden += 1
+        if kind == "instance":
+            self._remember(place)
+
+    def _remember(self, place: int) -> None:
+        """Note an instance's content, so that a later twin can point to it."""
+        level, _, id, _ = self._lines[place]
+        prefix = f"I{id.removeprefix('I')};"
+        content = tuple(
+            (below - level, kind, child.removeprefix(prefix), words)
+            for below, kind, child, words in self._lines[place + 1 :]
+        )
+        if content and (first := self._contents.setdefault(content, id)) != id:
+            self._twins[place] = (len(self._lines), first)
+
+    def _words(self, node: Node, parent: Node | None) -> list[str | Shared]:
+        get = node.get
+        name, characters = get("name", ""), get("characters")
+        words: list[str | Shared] = []
+        if self._every_layer or not (characters or _AUTOMATIC_NAME.fullmatch(name)):
+            words.append(dumps(name))
+        words += (
+            layout.placement(node, parent),
+            ("L", layout.arrangement(node)),
+            ("P", paint.appearance(node, self._styles)),
+        )
+        if style := get("style"):
+            named = paint.style_name(node, self._styles, "text")
+            words.append(("F", " ".join(text.font(style)) + named))
+        if tied := components.ties(node, self._components, self._sets):
+            words.append(("C", " ".join(tied)))
+        if used := get("componentId"):
+            self._used[used] = None
+        if bound := get("boundVariables"):
+            labels = self.variables
+            pairs = (
+                f"{field}=${labels.setdefault(id, str(len(labels) + 1))}"
+                for field, id in components.bindings(bound)
+            )
+            words.append(("V", " ".join(pairs)))
+        words += _state(node)
+        if "connectorStart" in node:
+            ends = [node[end].get("endpointNodeId") for end in ("connectorStart", "connectorEnd")]
+            words.append("from={} to={}".format(*ends))
+        if characters:
+            words += (text.list_marks(node), f": {dumps(characters)}")
+            if get("characterStyleOverrides"):
+                for place, change in text.runs(node):
+                    words += (f"| {place}", ("R", change))
+        return words
+
+    def _written(self) -> list[str]:
+        shown = self._without_twins()
+        counts = Counter(word for line in shown for word in line[3] if isinstance(word, tuple))
+        labels: dict[Shared, str] = {}
+        issued: Counter[str] = Counter()
+        lines = []
+        for level, kind, id, words in shown:
+            parts = [" " * level + kind, id]
+            for word in words:
+                if isinstance(word, str):
+                    said = word
+                elif word in labels:
+                    said = labels[word]
+                else:
+                    letter, said = word
+                    if len(said) > _WORTH_A_LABEL and counts[word] > 1:
+                        issued[letter] += 1
+                        labels[word] = f"{letter}{issued[letter]}"
+                        said = f"{labels[word]}({said})"
+                if said:
+                    parts.append(said)
+            lines.append(" ".join(parts))
+        held = {line[2] for line in self._lines}
+        absent = (id for id in self._used if id in self._components and id not in held)
+        return lines + [components.elsewhere(id, self._components, self._sets) for id in absent]
+
+    def _without_twins(self) -> list[Line]:
+        shown, place = [], 0
+        while place < len(self._lines):
+            level, kind, id, words = self._lines[place]
+            place, first = self._twins.get(place, (place + 1, None))
+            shown.append((level, kind, id, (*words, f"children as {first}") if first else words))
+        return shown
+
+
+def _state(node: Node) -> list[str]:
+    words = [] if node.get("visible", True) else ["hidden"]
+    if (status := node.get("devStatus")) and status.get("type", "NONE") != "NONE":
+        words.append(paint.word(status["type"]))
+    return words
+
+
+def _drawing(node: Node) -> bool:
+    """Whether a node is all shapes, as an icon is: something to export, not to build."""
+    paths = False
+    pending = [iter([node])]
+    while pending:
+        part = next(pending[-1], None)
+        if part is None:
+            pending.pop()
+            continue
+        if part is not node and not part.get("visible", True):
+            if part.get("componentPropertyReferences"):
+                return False
+            continue
+        kind, children = part.get("type"), part.get("children") or ()
+        if kind in _PATHS:
+            paths = True
+        elif kind in _HOLDERS:
+            if part.get("layoutMode") in layout.FLOWS and len(children) < _PATTERN:
+                return False
+            pending.append(iter(children))
+        elif kind != "RECTANGLE":
+            return False
+        if any(fill.get("type") == "IMAGE" for fill in part.get("fills") or ()):
+            return False
+    return paths

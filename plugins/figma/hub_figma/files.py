@@ -1,0 +1,165 @@
+"""Reading designs: an outline first, then the nodes that matter."""
+
+from itertools import islice
+from typing import Annotated
+
+from pydantic import Field
+
+from hub.sdk import Context, Json, NextUrl, NotFound, Page, Record, Request, View, dig, dumps
+from hub_figma import links
+from hub_figma.connector import figma, scope
+from hub_figma.copies import TABLES, Copy, Node, plain, walk
+from hub_figma.design.tree import DEEPEST, Description, outline, type_of
+from hub_figma.links import FileKey
+from hub_figma.shelf import Want, reading
+
+CONTENT = scope("file_content:read")
+NodeIds = Annotated[list[str], Field(min_length=1)]
+_OUTLINE = 2
+
+FILE = View(
+    "name folder_name last_touched_at version editorType role link_access url",
+    creator="creator.handle",
+    last_touched_by="last_touched_by.handle",
+)
+VERSION = View("id created_at label description", user="user.handle")
+
+
+@figma.read(core=True, scopes=CONTENT, keywords="mockup wireframe design board screens overview")
+async def figma_get_file(
+    ctx: Context,
+    file_key: FileKey,
+    depth: Annotated[int | None, Field(ge=1), "Levels to describe in full"] = None,
+    version: str | None = None,
+) -> Json:
+    """Outline a design's pages and frames."""
+    levels = min(depth or (DEEPEST if ctx.raw else _OUTLINE), DEEPEST)
+    # One level more shows which nodes have children.
+    async with reading(ctx, Want(file_key, (), levels + 1, version)) as copy:
+        (document,) = copy.roots
+        if ctx.raw:
+            return await copy.run(lambda: {**copy.answer, "document": plain(document, levels)})
+        pages = document.get("children") or ()
+        if depth is None:
+            lines = await copy.run(lambda: outline(pages, _OUTLINE))
+            ctx.note("An outline: +N counts children. Pass ids to figma_get_nodes for the design.")
+        else:
+            lines = await _describe(ctx, file_key, copy, list(pages), levels - 1)
+    return "\n".join([f"file {dumps(copy.answer.get('name'))} version {copy.version}", *lines])
+
+
+@figma.read(core=True, scopes=CONTENT, keywords="mockup frame layer screen inspect css implement")
+async def figma_get_nodes(
+    ctx: Context,
+    file_key: FileKey,
+    ids: NodeIds,
+    depth: Annotated[int | None, Field(ge=0)] = None,
+    every_layer: Annotated[bool, "Hidden and inside icons too"] = False,
+    version: str | None = None,
+) -> Json:
+    """Describe nodes to build from. X1(...) defines what a later X1 repeats; | marks a text run."""
+    levels = DEEPEST if depth is None else min(depth, DEEPEST)
+    want = Want(file_key, ids, None if depth is None else levels + 1, version)
+    async with reading(ctx, want) as copy:
+        found = await copy.run(lambda: copy.find(ids))
+        if ctx.raw:
+            return await copy.run(lambda: _as_nodes_answer(copy, ids, found, levels))
+        nodes = [node for id in ids if (node := found.get(id))]
+        if missing := ", ".join(id for id in ids if not found.get(id)):
+            if not nodes:
+                raise NotFound(
+                    f"The file has no node {missing}.",
+                    hint="figma_get_file lists ids. A node in a branch needs the branch's link.",
+                )
+            ctx.note(f"The file has no node {missing}.")
+        lines = await _describe(ctx, file_key, copy, nodes, levels, every_layer)
+    return "\n".join([f"file {dumps(copy.answer.get('name'))}", *lines])
+
+
+def _as_nodes_answer(copy: Copy, ids: list[str], found: dict[str, Node | None], depth: int) -> Json:
+    """What the nodes endpoint sends, whichever request the copy came from."""
+    asked = copy.answer.get("nodes") or {}
+    tables = {name: copy.table(name) for name in TABLES}
+    nodes = {
+        id: (node := found.get(id)) and {**asked.get(id, tables), "document": plain(node, depth)}
+        for id in ids
+    }
+    around = {key: value for key, value in copy.answer.items() if key not in ("document", *TABLES)}
+    return {**around, "nodes": nodes}
+
+
+async def _describe(
+    ctx: Context, key: str, copy: Copy, nodes: list[Node], depth: int, every_layer: bool = False
+) -> list[str]:
+    description = Description(copy, every_layer=every_layer)
+    lines = await copy.run(lambda: description.of(nodes, depth))
+    if description.hidden:
+        ctx.note(f"Hidden layers left out: {description.hidden}; see everyLayer.")
+    if description.unopened:
+        ctx.note("+N counts children below the depth; figma_get_nodes opens them.")
+    if not description.variables:
+        return lines
+    names = await ctx.memo(f"variables {key} {copy.version}", lambda: _variable_names(ctx, key))
+    legend = [
+        f"variable ${label} {id}" + (f" {dumps(names[id])}" if id in names else "")
+        for id, label in description.variables.items()
+    ]
+    return legend + lines
+
+
+async def _variable_names(ctx: Context, key: str) -> dict[str, str]:
+    request = ctx.get("/v1/files/{key}/variables/local", key=key)
+    answer = await ctx.optional("the variables' names (Enterprise plans only)", request)
+    return {id: item.get("name") for id, item in (dig(answer, "meta.variables") or {}).items()}
+
+
+@figma.read(scopes=CONTENT, keywords="search layer frame screen icon copy wording locate")
+async def figma_find_nodes(
+    ctx: Context,
+    file_key: FileKey,
+    query: Annotated[str, "Words in a layer's name or text"] = "",
+    type: Annotated[str | None, "Such as frame, text, component or instance"] = None,
+    limit: Annotated[int, Field(ge=1, le=1000)] = 50,
+) -> Page:
+    """Find a design's layers by name, text or type."""
+    words, start = query.casefold().split(), ctx.position or 0
+
+    def matches(node: Node) -> bool:
+        if type and type.strip().lower() not in (type_of(node), node.get("type", "").lower()):
+            return False
+        said = f"{node.get('name', '')} {node.get('characters', '')}".casefold()
+        return all(word in said for word in words)
+
+    async with reading(ctx, Want(file_key)) as copy:
+        pages = copy.roots[0].get("children") or ()
+        hits = (_hit(node, ancestors) for node, ancestors in walk(pages) if matches(node))
+        rows = await copy.run(lambda: list(islice(hits, start, start + limit + 1)))
+    return Page(rows[:limit], start + limit if len(rows) > limit else None)
+
+
+def _hit(node: Node, ancestors: list[Node]) -> Record:
+    fields = {
+        "id": node["id"],
+        "type": type_of(node),
+        "name": node.get("name"),
+        "text": node.get("characters"),
+        "in": " > ".join(ancestor.get("name", "") for ancestor in ancestors),
+    }
+    return Record(fields, plain(node, 0))
+
+
+@figma.read(scopes=scope("file_metadata:read"), keywords="metadata owner modified edited when")
+async def figma_get_file_info(ctx: Context, file_key: FileKey) -> Json:
+    """Get a file's name, folder, creator and last edit, without spending a file read."""
+    file = dig(await ctx.get("/v1/files/{file_key}/meta"), "file")
+    return FILE(file or {}, key=file_key, url=dig(file, "url") or links.url(file_key))
+
+
+@figma.read(scopes=scope("file_versions:read"), keywords="history revisions changes earlier")
+async def figma_list_versions(
+    ctx: Context, file_key: FileKey, limit: Annotated[int, Field(ge=1, le=500)] = 30
+) -> Page:
+    """List a file's saved versions, newest first. Reads take an id as their version."""
+    request = Request("GET", "/v1/files/{file_key}/versions", query={"page_size": min(limit, 50)})
+    pager = NextUrl("pagination.next_page")
+    return await ctx.page(request, pager, VERSION, items="versions", limit=limit)

@@ -1,0 +1,255 @@
+"""Renders of nodes and the pictures inside fills, saved under the download folder."""
+
+import asyncio
+import os
+import re
+import shutil
+import struct
+from collections.abc import Awaitable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from hub.sdk import (
+    Context,
+    HubError,
+    Image,
+    Json,
+    NotFound,
+    RateLimited,
+    Request,
+    ToolError,
+    dig,
+    digest,
+)
+from hub_figma import shelf
+from hub_figma.connector import figma
+from hub_figma.files import CONTENT, NodeIds
+from hub_figma.links import FileKey
+
+Folder = Annotated[str | None, "Under the download folder"]
+
+_AT_ONCE = 8
+_MOST_SHOWN = 4
+_SHOWN_BYTES = 3_750_000
+"""With base64 this is 5 MB, and with `_SHOWN_PIXELS` the most that common models accept."""
+_SHOWN_PIXELS = 8000
+_SIGNATURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif", b"RIFF": "webp"}
+
+
+@figma.read(core=True, scopes=CONTENT, keywords="screenshot render picture icon asset download see")
+async def figma_export_images(
+    ctx: Context,
+    file_key: FileKey,
+    ids: NodeIds,
+    format: Literal["png", "jpg", "svg", "pdf"] = "png",
+    scale: Annotated[float, Field(ge=0.01, le=4)] = 1,
+    folder: Folder = None,
+) -> Json:
+    """Render nodes, save them and show them."""
+    suffix = f"@{scale:g}x.{format}" if scale != 1 else f".{format}"
+    targets = {id: _place(ctx, folder, file_key, id, suffix) for id in ids}
+    renders = _Renders(ctx, file_key, format, scale)
+    saved = await renders.save(targets)
+    if ctx.raw:
+        return {"err": None, "images": {id: renders.urls.get(id) for id in ids}}
+    return _report(ctx, "id", targets, saved)
+
+
+class _Renders:
+    """A render costs as much quota as a file read, so each is kept by the file's version."""
+
+    def __init__(self, ctx: Context, key: str, format: str, scale: float) -> None:
+        self._ctx, self._key, self._query = ctx, key, {"format": format, "scale": scale}
+        self._folder = shelf.folder_of(ctx, key)
+        self.urls: dict[str, str | None] = {}
+
+    async def save(self, targets: Mapping[str, Path]) -> dict[str, Path | HubError]:
+        stored = {} if self._ctx.raw else self._stored(targets)
+        asking = asyncio.ensure_future(self._version())
+        try:
+            # With nothing stored, the render need not wait to hear the version.
+            version = await asking if stored else None
+            reused = {id: p for id, p in stored.items() if version and p.suffix == f".{version}"}
+            due = [id for id in targets if id not in reused]
+            try:
+                self.urls = await self._render(due) if due else {}
+            except RateLimited as limit:
+                if not stored:
+                    raise
+                if old := [stored[id] for id in due if id in stored]:
+                    shelf.label_old(self._ctx, max(old, key=shelf.age_of), limit.message)
+                restored = {id: _restore(path, targets[id]) for id, path in stored.items()}
+                return dict.fromkeys(due, limit) | restored
+            version = await asking
+        finally:
+            asking.cancel()
+        if not due:
+            self._ctx.reused(0)
+        saved = await _download_all(self._ctx, {id: self.urls.get(id) for id in due}, targets)
+        for id, path in saved.items():
+            if isinstance(path, Path):
+                await asyncio.to_thread(self._keep, path, f"{self._stem(id)}.{version or 'x'}")
+        for path in reused.values():
+            shelf.confirm(path)
+        return saved | {id: _restore(path, targets[id]) for id, path in reused.items()}
+
+    def _stem(self, id: str) -> str:
+        return f"render-{digest(id, self._query)}"
+
+    def _stored(self, ids: Mapping[str, Path]) -> dict[str, Path]:
+        by_stem = {path.stem: path for path in self._folder.glob("render-*")}
+        return {id: by_stem[stem] for id in ids if (stem := self._stem(id)) in by_stem}
+
+    async def _version(self) -> str | None:
+        meta = await shelf.file_meta(self._ctx, self._key)
+        mark = dig(meta, "version") or dig(meta, "last_touched_at")
+        return digest(mark) if mark else None
+
+    async def _render(self, ids: list[str]) -> dict[str, str | None]:
+        query = {"ids": ",".join(ids), **self._query}
+        answer = await self._ctx.get("/v1/images/{key}", query, key=self._key)
+        if problem := dig(answer, "err"):
+            raise ToolError(f"Figma could not render: {problem}", hint="Ask for fewer or smaller.")
+        return dig(answer, "images") or {}
+
+    def _keep(self, image: Path, name: str) -> None:
+        with suppress(OSError):
+            _copy(image, self._folder / name)
+            shelf.supersede(self._folder / name)
+
+
+@figma.read(scopes=CONTENT, keywords="photo bitmap original picture asset imageRef export")
+async def figma_download_image_fills(
+    ctx: Context,
+    file_key: FileKey,
+    refs: Annotated[list[str] | None, "As in fill=image(REF); by default all"] = None,
+    folder: Folder = None,
+) -> Json:
+    """Save the original pictures that a design uses as fills."""
+    _place(ctx, folder, file_key, "fill", "")  # A wrong folder is refused before any request.
+    answer = await ctx.get("/v1/files/{file_key}/images")
+    if ctx.raw:
+        return answer
+    urls = dig(answer, "meta.images") or {}
+    targets = {ref: _place(ctx, folder, file_key, ref, "") for ref in refs or urls}
+    saved = await _download_all(ctx, {ref: urls.get(ref) for ref in targets}, targets)
+    return _report(ctx, "ref", targets, saved)
+
+
+def _place(ctx: Context, folder: str | None, key: str, name: str, suffix: str) -> Path:
+    def safe(text: str) -> str:
+        return re.sub(r"[^\w-]", "_", text.replace(":", "-"), flags=re.ASCII)
+
+    return ctx.local_path(f"{(folder or '').strip() or f'figma/{safe(key)}'}/{safe(name)}{suffix}")
+
+
+def _draft_of(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path.with_name(f".{os.urandom(6).hex()}.draft")
+
+
+def _copy(source: Path, target: Path) -> Path:
+    draft = _draft_of(target)
+    try:
+        shutil.copyfile(source, draft)
+        return draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _restore(stored: Path, target: Path) -> Path | HubError:
+    try:
+        return _copy(stored, target)
+    except OSError as error:
+        return _unwritable(target, error)
+
+
+def _unwritable(target: Path, error: OSError) -> HubError:
+    return ToolError(
+        f"Could not save {target}: {error.strerror}.", hint="Check folder, and hub.downloads."
+    )
+
+
+async def _download_all(
+    ctx: Context, urls: Mapping[str, str | None], targets: Mapping[str, Path]
+) -> dict[str, Path | HubError]:
+    turns = asyncio.Semaphore(_AT_ONCE)
+
+    async def attempt(name: str, url: str | None) -> Path | HubError:
+        if not url:
+            return NotFound(
+                f"Figma has no image for {name}.",
+                hint="It may be missing, hidden or empty. figma_get_nodes shows what is there.",
+            )
+        async with turns:
+            try:
+                return await _download(ctx, url, targets[name])
+            except HubError as error:
+                return error
+            except OSError as error:
+                return _unwritable(targets[name], error)
+
+    attempts: list[Awaitable[Path | HubError]] = [attempt(*pair) for pair in urls.items()]
+    return dict(zip(urls, await asyncio.gather(*attempts), strict=True))
+
+
+async def _download(ctx: Context, url: str, target: Path) -> Path:
+    """Save an image; one with no extension yet gets that of its format."""
+    draft = _draft_of(target)
+    try:
+        await ctx.send(Request("GET", url, into=draft))
+        if not target.suffix and (kind := _inspect(draft)[0]):
+            target = target.with_suffix(f".{kind.replace('jpeg', 'jpg')}")
+        return draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _inspect(path: Path) -> tuple[str | None, int, int]:
+    """A bitmap's format, and its width and height if it is a PNG or JPEG."""
+    with path.open("rb") as file:
+        head = file.read(24).ljust(24, b"\0")
+        kind = next((kind for start, kind in _SIGNATURES.items() if head.startswith(start)), None)
+        if kind == "png":
+            return kind, int.from_bytes(head[16:20]), int.from_bytes(head[20:])
+        place = 2
+        while kind == "jpeg" and file.seek(place) and len(segment := file.read(9)) == 9:
+            marker, length, _, height, width = struct.unpack(">HHBHH", segment)
+            if 0xFFC0 <= marker <= 0xFFC2:  # The start of a frame.
+                return kind, width, height
+            place += 2 + length
+    return kind, 0, 0
+
+
+def _report(
+    ctx: Context, label: str, targets: Mapping[str, Path], saved: Mapping[str, Path | HubError]
+) -> list[Json]:
+    """A row for each image. One failure among several is a row; all failing is an error."""
+    failures = [outcome for outcome in saved.values() if isinstance(outcome, HubError)]
+    if failures and len(failures) == len(saved):
+        raise failures[0]
+    rows: list[Json] = []
+    shown = unshown = 0
+    for name in targets:
+        path = saved[name]
+        if isinstance(path, HubError):
+            rows.append({label: name, "error": path.message})
+            continue
+        size, (kind, width, height) = path.stat().st_size, _inspect(path)
+        pixels = {"width": width, "height": height} if width else {}
+        rows.append({label: name, "path": str(path), "bytes": size, **pixels})
+        if not kind:
+            continue
+        if shown < _MOST_SHOWN and size <= _SHOWN_BYTES and max(width, height) <= _SHOWN_PIXELS:
+            ctx.show(Image(path.read_bytes(), f"image/{kind}"))
+            shown += 1
+        else:
+            unshown += 1
+    if failures:
+        ctx.note(f"{len(failures)} of {len(rows)} images were not saved.")
+    if unshown:
+        ctx.note(f"Saved but not shown: {unshown}. To see one, ask for it alone at a lower scale.")
+    return rows

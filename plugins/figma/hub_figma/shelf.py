@@ -1,0 +1,252 @@
+"""Spends as few of Figma's file reads as it can: some plans allow only a few a month.
+
+Each answer is kept in the cache folder, and reused while the cheap metadata endpoint reports the
+same version. A copy's modification time is when it was last known to be current.
+"""
+
+import asyncio
+import os
+import sqlite3
+import time
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, closing, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from hub.sdk import (
+    Context,
+    HubError,
+    InvalidInput,
+    Json,
+    RateLimited,
+    Request,
+    ToolError,
+    Unavailable,
+    dig,
+    digest,
+)
+from hub_figma import copies
+from hub_figma.copies import Copy, open_copy
+
+GRACE = 60
+"""Seconds for which a copy is reused, and labelled, when Figma will not say if it is current."""
+PATIENCE = 20
+"""Seconds to wait for every level, before asking for only those that the call needs."""
+_TOO_LARGE_FOR = 24 * 3600
+_SEARCHED = 8
+"""How many other copies of a file are searched for the nodes that a call wants."""
+
+
+@dataclass(frozen=True)
+class Want:
+    """A file, or some of its nodes, down to a depth."""
+
+    key: str
+    ids: Sequence[str] = ()
+    depth: int | None = None
+    version: str | None = None
+
+    @property
+    def request(self) -> Request:
+        query = {"ids": ",".join(self.ids) or None, "depth": self.depth, "version": self.version}
+        path = "/v1/files/{key}/nodes" if self.ids else "/v1/files/{key}"
+        return Request("GET", path, {"key": self.key}, query)
+
+    @property
+    def stem(self) -> str:
+        kind = "cut" if self.depth else "nodes" if self.ids else "file"
+        return f"{kind}-{digest(sorted(self.ids), self.depth)}"
+
+    @property
+    def in_full(self) -> "Want":
+        return replace(self, depth=None)
+
+
+def folder_of(ctx: Context, key: str, version: str | None = None) -> Path:
+    return ctx.cache_dir / digest(key, version)
+
+
+async def file_meta(ctx: Context, key: str) -> Json:
+    """The file's metadata, or None with a note."""
+    answer = await ctx.optional("the file's version", ctx.get("/v1/files/{key}/meta", key=key))
+    return dig(answer, "file")
+
+
+def age_of(path: Path) -> float:
+    try:
+        return abs(time.time() - path.stat().st_mtime)
+    except OSError:
+        return float("inf")
+
+
+def confirm(path: Path) -> None:
+    with suppress(OSError):
+        os.utime(path)
+
+
+def label_old(ctx: Context, path: Path, why: str) -> None:
+    age = min(age_of(path), time.time())
+    when = time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(time.time() - age))
+    ctx.reused(age)
+    ctx.note(f"This is an old copy, stored or last checked at {when}. {why}")
+
+
+@asynccontextmanager
+async def reading(ctx: Context, want: Want) -> AsyncIterator[Copy]:
+    """A copy that holds what is wanted: a stored one if it is current, else a new one."""
+    folder = folder_of(ctx, want.key, want.version)
+    async with _turn(ctx, want.key) as waited_since:
+        path, stored = await _stored(folder, want)
+        copy = None
+        try:
+            if stored and await _reusable(ctx, want, path, stored, waited_since):
+                copy = stored
+            else:
+                copy = await _fetch(ctx, folder, want)
+        except RateLimited as limit:
+            if not stored:
+                raise
+            label_old(ctx, path, limit.message)
+            copy = stored
+        finally:
+            if stored and stored is not copy:
+                stored.close()
+    with closing(copy):
+        yield copy
+
+
+@asynccontextmanager
+async def _turn(ctx: Context, key: str) -> AsyncIterator[float]:
+    """Let one call at a time, in any process, decide whether to fetch. Gives when it asked."""
+    from filelock import AsyncFileLock
+
+    asked = time.time()
+    lock = AsyncFileLock(ctx.cache_dir / f"{digest(key)[:3]}.lock", run_in_executor=False)
+    with suppress(OSError):  # With no room for a lock there is none for a copy to share.
+        await lock.acquire(poll_interval=0.01)
+    try:
+        yield asked
+    finally:
+        await lock.release()
+
+
+async def _stored(folder: Path, want: Want) -> tuple[Path, Copy | None]:
+    """The copy last known to be current, among those that hold what is wanted."""
+    try:
+        paths = [path for path in folder.iterdir() if path.suffix in (".json", ".db")]
+    except OSError:
+        return folder, None
+    paths.sort(key=age_of)
+    exact = [path for path in paths if path.name.startswith((want.stem, want.in_full.stem))]
+    wider = [path for kind in ("file", "nodes") for path in paths if path.name.startswith(kind)]
+
+    def search() -> tuple[Path, Copy | None]:
+        for path in paths:
+            if path in exact or (want.ids and path in wider[:_SEARCHED]):
+                with suppress(OSError, ValueError, sqlite3.Error):  # Evicted, or damaged.
+                    copy = open_copy(path)
+                    if path in exact or len(copy.find(want.ids)) == len(set(want.ids)):
+                        return path, copy
+                    copy.close()
+        return folder, None
+
+    return await asyncio.to_thread(search)
+
+
+async def _reusable(ctx: Context, want: Want, path: Path, copy: Copy, asked: float) -> bool:
+    if want.version is None and age_of(path) > time.time() - asked:
+        meta = await file_meta(ctx, want.key)
+        if version := dig(meta, "version"):
+            if str(version) != copy.version:
+                return False
+        elif touched := dig(meta, "last_touched_at"):
+            if touched != copy.answer.get("lastModified"):
+                return False
+        elif age_of(path) < GRACE:
+            label_old(ctx, path, "Figma did not say whether the file has changed since.")
+            return True
+        else:
+            return False
+        confirm(path)
+    elif want.version:
+        confirm(path)
+    ctx.reused(0)
+    return True
+
+
+async def _fetch(ctx: Context, folder: Path, want: Want) -> Copy:
+    """Every level costs no more quota than a few, and answers later questions too."""
+    too_large = folder / f"{want.in_full.stem}.too-large"
+    if want.depth is None:
+        return await _download(ctx, folder, want)
+    if age_of(too_large) > _TOO_LARGE_FOR:
+        try:
+            return await _download(ctx, folder, want.in_full, PATIENCE)
+        except (HubError, TimeoutError) as error:
+            if not _is_too_large(error):
+                raise
+            with suppress(OSError):
+                too_large.touch()
+    return await _download(ctx, folder, want)
+
+
+def _is_too_large(error: Exception) -> bool:
+    if isinstance(error, InvalidInput | Unavailable):
+        return any(word in error.message.lower() for word in ("large", "timeout", "timed out"))
+    return isinstance(error, TimeoutError) or getattr(error, "code", None) == "too_large"
+
+
+async def _download(ctx: Context, folder: Path, want: Want, patience: float | None = None) -> Copy:
+    draft = folder / f"{want.stem}.{os.urandom(6).hex()}.draft"
+    try:
+        try:
+            folder.mkdir(exist_ok=True)
+            async with asyncio.timeout(patience):
+                await ctx.send(replace(want.request, into=draft))
+            if draft.stat().st_size > copies.SMALL:
+                await ctx.progress("Indexing a large file.")
+                # A thread outlives a cancelled call, so the read that it cost is not wasted.
+                return await asyncio.to_thread(_shelve, draft.replace(draft.with_suffix(".raw")))
+            return _shelve(draft)
+        except TimeoutError:
+            raise
+        except (OSError, sqlite3.Error) as error:
+            ctx.note(f"The file could not be stored for reuse: {error}")
+            return Copy(await ctx.json(want.request))
+    except ValueError:
+        raise ToolError(
+            "Figma's answer is not a design file.",
+            hint="Check the connector's baseUrl, and any proxy or sign-in page on the way.",
+            code="not_json",
+        ) from None
+    finally:
+        with suppress(OSError):
+            draft.unlink(missing_ok=True)
+
+
+def _shelve(download: Path) -> Copy:
+    """Put a download in the place of earlier answers to the same request."""
+    table = download.with_suffix(".table")
+    try:
+        if download.suffix == ".raw":
+            copies.split(download, table)
+            path = table.replace(download.with_suffix(".db"))
+            copy = open_copy(path)
+        else:
+            copy = open_copy(download)
+            path = download.replace(download.with_suffix(".json"))
+    finally:
+        if download.suffix == ".raw":
+            download.unlink(missing_ok=True)
+            table.unlink(missing_ok=True)
+    supersede(path)
+    return copy
+
+
+def supersede(path: Path) -> None:
+    """Delete the other files whose names start as this one's does, up to the first dot."""
+    stem = path.name.partition(".")[0]
+    for other in path.parent.iterdir():
+        if other != path and other.name.startswith(f"{stem}."):
+            with suppress(OSError):  # Windows keeps a file that another process is reading.
+                other.unlink()

@@ -1,0 +1,122 @@
+"""Variables: design tokens with a value for each mode. Figma's API has them on Enterprise plans."""
+
+import re
+from typing import Annotated, Any
+
+from hub.sdk import Change, Context, InvalidInput, Json, Page, Record, View, choose, dig
+from hub_figma.connector import figma
+from hub_figma.design.paint import colour
+from hub_figma.links import FileKey
+
+Changes = list[dict[str, Any]] | None
+
+VARIABLE = View("id name description", type="resolvedType", code="codeSyntax")
+COLLECTION = View("id name", modes=View("name", id="modeId").each("modes"))
+
+
+@figma.read(scopes=["file_variables:read"], keywords="design tokens theme dark colors spacing")
+async def figma_get_variables(ctx: Context, file_key: FileKey) -> Page:
+    """List a file's variable collections, with each variable's value in each mode. Enterprise."""
+    meta = dig(await ctx.get("/v1/files/{file_key}/variables/local"), "meta") or {}
+    variables, collections = meta.get("variables") or {}, meta.get("variableCollections") or {}
+
+    def values(variable: Json, collection: Json) -> dict[str, Json]:
+        return {
+            mode["name"]: _readable(_value(variable, collection, mode, collections), variables)
+            for mode in collection.get("modes") or ()
+        }
+
+    def listed(collection: Json) -> Record:
+        members = [variables[id] for id in collection.get("variableIds") or () if id in variables]
+        rows = [VARIABLE(member, values=values(member, collection)) for member in members]
+        return COLLECTION({**collection, "variables": members}, variables=rows)
+
+    return Page([listed(collection) for collection in collections.values()])
+
+
+def _value(variable: Json, collection: Json, mode: Json, collections: Json) -> Json:
+    """A collection that extends another has the other's values, but for its overrides."""
+    overrides = (collection.get("variableOverrides") or {}).get(variable["id"]) or {}
+    known = (variable.get("valuesByMode") or {}) | overrides
+    if mode["modeId"] in known:
+        return known[mode["modeId"]]
+    parent = collections.get(collection.get("parentVariableCollectionId")) or {}
+    for inherited in parent.get("modes") or ():
+        if inherited["modeId"] == mode.get("parentModeId"):
+            return _value(variable, parent, inherited, collections)
+    return known.get(mode.get("parentModeId"))
+
+
+def _readable(value: Json, variables: Json) -> Json:
+    match value:
+        case {"type": "VARIABLE_ALIAS", "id": id}:
+            return f"{{{dig(variables.get(id), 'name') or id}}}"
+        case {"r": _, "g": _, "b": _}:
+            return colour(value)
+        case dict():
+            return {key: _readable(part, variables) for key, part in value.items()}
+    return value
+
+
+@figma.write(destructive=True, scopes=["file_variables:write"], keywords="design tokens sync theme")
+async def figma_update_variables(
+    ctx: Context,
+    file_key: FileKey,
+    variable_collections: Annotated[Changes, "{action, id, name}"] = None,
+    variable_modes: Annotated[Changes, "{action, id, name, variableCollectionId}"] = None,
+    variables: Annotated[Changes, "{action, id, name, variableCollectionId, resolvedType}"] = None,
+    variable_mode_values: Annotated[
+        Changes, "{variableId, modeId, value}; replaces the value. A color is #RRGGBB"
+    ] = None,
+) -> Change:
+    """Change variables, all or none; an action is CREATE, UPDATE or DELETE. Enterprise."""
+    lists = {
+        "variableCollections": variable_collections,
+        "variableModes": variable_modes,
+        "variables": variables,
+        "variableModeValues": variable_mode_values,
+    }
+    body = {name: changes for name, changes in lists.items() if changes}
+    if not body:
+        raise InvalidInput("Nothing to change.", hint=f"Give one of: {', '.join(lists)}.")
+    if variable_mode_values:
+        body["variableModeValues"] = await _as_sent(ctx, variable_mode_values, variables or [])
+    return Change(
+        target=file_key,
+        apply=lambda: ctx.post("/v1/files/{file_key}/variables", body),
+        after=body,
+        view=lambda answer: Record({"created": dig(answer, "meta.tempIdToRealId") or {}}, answer),
+    )
+
+
+async def _as_sent(ctx: Context, values: list[Json], created: list[Json]) -> list[Json]:
+    """Turn colours and aliases, as `figma_get_variables` prints them, into Figma's objects."""
+    if not any(isinstance(item.get("value"), str) for item in values):
+        return values
+    existing = dig(await ctx.get("/v1/files/{file_key}/variables/local"), "meta.variables") or {}
+    known = [*existing.values(), *(item for item in created if item.get("action") == "CREATE")]
+    types = {item.get("id"): item.get("resolvedType") for item in known}
+
+    def convert(text: Json, type: str | None) -> Json:
+        if not isinstance(text, str):
+            return text
+        if alias := re.fullmatch(r"\{(.+)\}", text):
+            named = any(alias[1] in (item.get("name"), item.get("id")) for item in known)
+            if named or type != "STRING":
+                target = choose("variable", alias[1], known, lambda v: (v.get("name"), v.get("id")))
+                return {"type": "VARIABLE_ALIAS", "id": target.get("id")}
+        return _rgba(text) if type == "COLOR" else text
+
+    return [
+        {**item, "value": convert(item.get("value"), types.get(item.get("variableId")))}
+        for item in values
+    ]
+
+
+def _rgba(text: str) -> dict[str, float]:
+    match = re.fullmatch(r"#([0-9a-f]{3}|[0-9a-f]{6})(?:/(100|\d?\d)%)?", text.strip().lower())
+    if not match:
+        raise InvalidInput(f"{text!r} is not a color.", hint="Write #RRGGBB or #RRGGBB/50%.")
+    digits = match[1] if len(match[1]) == 6 else "".join(digit * 2 for digit in match[1])
+    channels = {name: byte / 255 for name, byte in zip("rgb", bytes.fromhex(digits), strict=True)}
+    return {**channels, "a": int(match[2] or 100) / 100}
