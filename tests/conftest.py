@@ -5,7 +5,6 @@ import sys
 import pytest
 from hypothesis import HealthCheck, settings
 
-from hub.testing import plugin
 from tests.support import isolation
 from tests.support.command import Nikhub
 
@@ -18,11 +17,6 @@ settings.register_profile(
 )
 settings.load_profile("repeatable")
 sys.addaudithook(isolation.guard_sockets)
-
-
-def pytest_configure(config):
-    if not config.pluginmanager.is_registered(plugin):
-        config.pluginmanager.register(plugin)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -54,7 +54,7 @@ def _install(pin, prefix):
     with FileLock(prefix / "lock"):
         if installed.exists():
             return None
-        options = ["--ignore-scripts", "--no-audit", "--no-fund", "--fetch-retries=1"]
+        options = ["--ignore-scripts", "--no-audit", "--no-fund", "--fetch-retry-mintimeout=200"]
         command = [NODE, _NPM, "install", "--prefix", prefix, *options, pin]
         npm = subprocess.run(command, env=REAL_ENVIRON, capture_output=True, text=True)
         if code := next((code for code in _OFFLINE if npm.returncode and code in npm.stderr), None):

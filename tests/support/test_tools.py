@@ -5,7 +5,7 @@ import httpx
 import keyring
 import pytest
 
-from tests.support import isolation, tokens
+from tests.support import downloads, isolation, tokens
 from tests.support.command import Nikhub
 from tests.support.recordings import recording, recordings
 
@@ -32,6 +32,16 @@ def test_the_emulator_knows_the_seeded_people(emulator):
     assert ask("POST", "slack", "/auth.test")["user"] == "grace"
     viewer = ask("POST", "linear", "/graphql", json={"query": "{ viewer { email } }"})
     assert viewer["data"]["viewer"]["email"] == "grace@example.com"
+
+
+def test_a_download_skips_when_offline(upstream, tmp_path, monkeypatch):
+    upstream.otherwise.drops()
+    offline = {"npm_config_registry": upstream.url, "npm_config_fetch_retries": "0"}
+    monkeypatch.setattr(downloads, "REAL_ENVIRON", os.environ | offline)
+    monkeypatch.setattr(downloads, "DOWNLOADS", tmp_path)
+    with pytest.raises(pytest.skip.Exception, match="out of reach"):
+        downloads.package("emulate")
+    assert upstream.requests
 
 
 def test_tokens_are_counted_in_text_and_compact_json():
