@@ -5,7 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from hub.base import json
+from hub.base.errors import ConfigurationError, did_you_mean
 from hub.base.json import Json
+from hub.config.document import Key
 from hub.config.model import EXPOSURES, MODES
 
 CREDENTIALS = ("botToken", "token", "apiKey")
@@ -22,6 +25,11 @@ class Kind(NamedTuple):
     schema: Mapping[str, Json]
     read: Callable[[Json], Json]
     """Gives the clean value, or None for a wrong one. References give text, so text converts."""
+
+    def check(self, value: Json) -> Json:
+        if (clean := self.read(value)) is None:
+            raise ConfigurationError(f"This must be {self.expected}.")
+        return clean
 
 
 class Field(NamedTuple):
@@ -148,3 +156,37 @@ HUB_FIELDS = {
     "agents": Field(OBJECT, "Agents, by name."),
     "server": Field(OBJECT, "Settings of nikhub serve."),
 }
+
+_ENTRY_NAMES = {fold(name): name for name in (*ENTRY_FIELDS, "tools")}
+
+
+def kind_of(key: Key) -> Kind | None:
+    """What a key may hold, or None if a plugin or another layer says. Raises for a wrong key."""
+    section, *names = key
+    known = HUB_FIELDS if section == "hub" else ENTRY_FIELDS
+    names = names if section == "hub" else names[1:]
+    if "." in names[0]:
+        raise ConfigurationError("Unknown key.", hint='Nest it, as in "tools": {"deny": []}.')
+    if field := known.get(".".join(names)):
+        return field.kind
+    if names[0] in known and known[names[0]].kind in (OBJECT, _OBJECT_OR_LIST):
+        return None
+    if section == "hub" or fold(names[0]) in _ENTRY_NAMES:
+        near = did_you_mean(".".join(names).strip(), known)
+        raise ConfigurationError("Unknown key.", hint=near or f"The keys are {', '.join(known)}.")
+    return None
+
+
+def from_text(key: Key, text: str) -> Json:
+    """A value typed on a command line: JSON if it parses, unless the key holds text."""
+    field = ".".join(key[2:]) if key[0] == "connectors" else ""
+    if field in (*CREDENTIALS, *NIKCLI_EXTRAS, "description") and not text.startswith('"'):
+        return text
+    try:
+        return json.loads(text)
+    except ValueError:
+        if re.match(r'\s*(\[|\{\s*")', text) and field != "description":
+            raise ConfigurationError(
+                "The value starts like JSON but is not.", hint="Check its quotes and commas."
+            ) from None
+        return text.split(",") if field in PATTERN_LISTS else text

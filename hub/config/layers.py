@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -60,8 +61,13 @@ class Setting(NamedTuple):
         return self.layer.file is not None and any(references_in(self.value))
 
     def filled(self, references: References) -> Json:
+        return references.fill(self.value, self.layer.folder) if self.refers else self.value
+
+    @contextmanager
+    def located(self) -> Iterator[None]:
+        """Put this setting's file, line and key before the message of any error within."""
         try:
-            return references.fill(self.value, self.layer.folder) if self.refers else self.value
+            yield
         except ConfigurationError as error:
             raise self.error(error.message, error.hint) from None
 
@@ -122,12 +128,12 @@ def settings_of(layer: Layer, document: Document) -> Iterator[Setting]:
     def walk(key: Key, value: Json) -> Iterator[Setting]:
         if value is None:
             return
-        if isinstance(value, dict) and _is_group(key):
+        if isinstance(value, dict) and is_group(key):
             if key[0] == "connectors" and len(key) == 2:
                 yield setting(key, {})  # Where the entry stands, even if it is empty.
             for name, item in value.items():
                 yield from walk((*key, name), item)
-        elif key[0] == "connectors" and _is_group(key):
+        elif key[0] == "connectors" and is_group(key):
             yield setting(key, None, "This must be an object.")
         else:
             yield setting(key, value)
@@ -147,7 +153,7 @@ def settings_of(layer: Layer, document: Document) -> Iterator[Setting]:
             yield setting(key, None, twice, line)
 
 
-def _is_group(key: Key) -> bool:
+def is_group(key: Key) -> bool:
     """Whether the members of this object are settings each in their own right."""
     match key:
         case (_,) | ("connectors", _) | ("connectors", _, "tools"):

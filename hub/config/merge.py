@@ -1,6 +1,5 @@
 """Turns the layers' settings into entries and hub settings, each of which fails alone."""
 
-import copy
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -9,7 +8,7 @@ from hub.base.errors import ConfigurationError, did_you_mean
 from hub.base.json import Json
 from hub.config import fields
 from hub.config.document import Key, dotted, nest
-from hub.config.fields import CREDENTIALS, ENTRY_FIELDS, HUB_FIELDS, PATTERN_LISTS, Kind, fold
+from hub.config.fields import CREDENTIALS, PATTERN_LISTS, Kind, kind_of
 from hub.config.layers import Setting
 from hub.config.model import Config, Entry, HubSettings, Origin
 from hub.config.references import References
@@ -24,7 +23,6 @@ _ATTRIBUTES = {
     "shared": "shared",
     "bot": "bot",
 }
-_BY_FOLDED = {fold(name): name for name in (*ENTRY_FIELDS, "tools")}
 
 
 def merge(gate: Gate, references: References, files: Sequence[Path]) -> Config:
@@ -39,7 +37,7 @@ def merge(gate: Gate, references: References, files: Sequence[Path]) -> Config:
     written: dict[str, Json] = {}
     for setting in settings:
         (hub if setting.key[0] == "hub" else drafts[setting.key[1]]).add(setting)
-        _overlay(written, nest(setting.key, copy.deepcopy(setting.value)))
+        _overlay(written, nest(setting.key, setting.value))
     entries = {name: draft.entry(name) for name, draft in drafts.items() if not draft.is_toggle}
     _show_stacked(written, settings)
     return Config(
@@ -89,26 +87,21 @@ class _EntryDraft:
 
     def _add(self, setting: Setting) -> None:
         field = setting.field
-        known = ENTRY_FIELDS.get(field)
-        if "." in setting.key[2]:
-            raise setting.error("Unknown key.", 'Nest it, as in "tools": {"deny": []}.')
-        if not known and (setting.key[2] == "tools" or fold(field) in _BY_FOLDED):
-            raise setting.error("Unknown key.", did_you_mean(field, _BY_FOLDED.values()))
-        if not known or field in (*CREDENTIALS, "description"):
+        with setting.located():
+            kind = kind_of(setting.key)
             if variable := setting.refers and self._references.unset(setting.value):
                 self._unset[field] = variable
-            value = setting.filled(self._references)
-        else:
-            value = _complete(setting, self._references)
-        if not known:
-            _overlay(self._extras, {field: copy.deepcopy(value)})
+            may_be_empty = not kind or field in (*CREDENTIALS, "description")
+            value = _value(setting, kind, self._references, may_be_empty=may_be_empty)
+        if not kind:
+            _overlay(self._extras, {field: value})
             if field not in fields.NIKCLI_EXTRAS:
                 self._folder = setting.layer.folder
         elif field in PATTERN_LISTS:
-            self._lists[field].append(_checked(setting, value, known.kind))
+            self._lists[field].append(value)
         else:
-            _overlay(self.values, {field: copy.deepcopy(_checked(setting, value, known.kind))})
-            if field in CREDENTIALS and self.values[field]:
+            _overlay(self.values, {field: value})
+            if field in CREDENTIALS and value:
                 self._credentials.append(setting)
 
     def entry(self, name: str) -> Entry:
@@ -160,18 +153,14 @@ class _HubDraft:
             self._broken.add(key)
 
     def add(self, setting: Setting) -> None:
-        name = setting.key[1]
         try:
-            if name not in HUB_FIELDS:
-                raise setting.error("Unknown key.", did_you_mean(name.strip(), HUB_FIELDS))
-            value = _complete(setting, self._references)
-            if len(setting.key) == 2:
-                value = _checked(setting, value, HUB_FIELDS[name].kind)
+            with setting.located():
+                value = _value(setting, kind_of(setting.key), self._references)
         except ConfigurationError as error:
             self.refuse(setting, error)
         else:
-            _overlay(self._values, nest(setting.key[1:], copy.deepcopy(value)))
-            self._origins |= {name: setting.origin, setting.field: setting.origin}
+            _overlay(self._values, nest(setting.key[1:], value))
+            self._origins |= {setting.key[1]: setting.origin, setting.field: setting.origin}
 
     def settings(self) -> HubSettings:
         values = self._values
@@ -202,22 +191,22 @@ def _in_force(settings: Sequence[Setting]) -> list[Setting]:
     return [s for n, s in enumerate(settings) if n >= replacing.get(s.key, n) or stacks(s)]
 
 
-def _complete(setting: Setting, references: References) -> Json:
-    """The value, where an empty variable could drop a rule or send a token to the wrong host."""
-    if variable := setting.refers and references.unset(setting.value):
-        raise setting.error(f"The variable {variable!r} is not set.", "Set it, or remove the key.")
-    return setting.filled(references)
-
-
-def _checked(setting: Setting, value: Json, kind: Kind) -> Json:
-    if (clean := kind.read(value)) is None:
-        raise setting.error(f"This must be {kind.expected}.")
-    return clean
+def _value(
+    setting: Setting, kind: Kind | None, references: References, *, may_be_empty: bool = False
+) -> Json:
+    # An empty variable could otherwise drop a rule, or send a token to the default host.
+    if not may_be_empty and (name := setting.refers and references.unset(setting.value)):
+        raise ConfigurationError(f"The variable {name!r} is not set.", hint="Set it.")
+    value = setting.filled(references)
+    return kind.check(value) if kind else value
 
 
 def _overlay(base: dict[str, Json], over: Mapping[str, Json]) -> None:
+    """Merge into `base`, which never comes to share an object with `over`."""
     for name, value in over.items():
-        if isinstance(value, dict) and isinstance(base.get(name), dict):
+        if isinstance(value, dict):
+            if not isinstance(base.get(name), dict):
+                base[name] = {}
             _overlay(base[name], value)
         else:
             base[name] = value

@@ -39,6 +39,10 @@ class ConfigSource:
         source._given = Layer("the given config", Path(), text=text)
         return source
 
+    @property
+    def is_given(self) -> bool:
+        return self._given is not None
+
     def current(self) -> Config:
         """The same object until a file that it was made from changes."""
         last = self._last
