@@ -1,0 +1,38 @@
+"""GitHub and GitHub Enterprise Server."""
+
+from hub.sdk import Connector, hookimpl
+from hub_github import (  # noqa: F401 - each area declares its operations
+    checks,
+    comments,
+    commits,
+    diffs,
+    discussions,
+    files,
+    gists,
+    history,
+    issue_edits,
+    issues,
+    labels,
+    notifications,
+    people,
+    planning,
+    project_items,
+    projects,
+    pulls,
+    raw,
+    releases,
+    repos,
+    reviews,
+    run_control,
+    runs,
+    security,
+    threads,
+)
+from hub_github.connector import github
+
+__all__ = ["github"]
+
+
+@hookimpl
+def hub_connectors() -> list[Connector]:
+    return [github]

@@ -1,0 +1,194 @@
+"""Reading code: files by line range, trees and code search."""
+
+import asyncio
+import base64
+import io
+import mimetypes
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from itertools import islice
+from typing import IO, Annotated, Any, Literal
+
+from hub.sdk import (
+    IMMUTABLE,
+    LIVE,
+    Context,
+    Image,
+    InvalidInput,
+    Json,
+    NotFound,
+    Page,
+    Request,
+    View,
+)
+from hub_github.api import REPO, Limit, downloaded, if_exists, search
+from hub_github.connector import READ, github
+from hub_github.places import EACH_REPO, narrowed
+
+CONTENTS = REPO + "/contents/{+path}"
+MOST_BYTES = 8 * 2**20
+"""The most of one file that a call returns."""
+FOLDER_CEILING = 1000
+_VIEWABLE = ("image/png", "image/jpeg", "image/gif", "image/webp")
+
+entry = View("path type size")
+special_file = entry.plus("sha target submodule_git_url", url="html_url")
+code_hit = View("path", repo="repository.full_name", matches="text_matches.fragment")
+
+
+def by_commit(args: Mapping[str, Any]) -> float:
+    """What is read at a whole commit id can never change."""
+    ref = args.get("ref") or ""
+    return IMMUTABLE if len(ref) == 40 and not ref.strip("0123456789abcdef") else LIVE
+
+
+def as_text(data: bytes) -> str | None:
+    """None for what is not UTF-8 text, and so could not be written back unchanged."""
+    try:
+        return None if b"\0" in data else data.decode()
+    except UnicodeDecodeError:
+        return None
+
+
+@github.read(
+    core=True, scopes=READ, fresh=by_commit, keywords="read source contents readme directory cat"
+)
+async def github_get_file(
+    ctx: Context,
+    owner: str,
+    repo: str,
+    path: str,
+    ref: str | None = None,
+    start_line: int | None = None,
+    end_line: int | None = None,
+) -> Json:
+    """Read a file as plain text, or list a folder."""
+    first = 1 if start_line is None else start_line
+    if first < 1 or (end_line is not None and end_line < first):
+        raise InvalidInput("Those lines are no range.", hint="Count from 1, startLine first.")
+    found, ref = await _contents(ctx, "" if path == "." else path.strip("/"), ref)
+    if ctx.raw:
+        return found
+    if isinstance(found, list):
+        if len(found) >= FOLDER_CEILING:
+            ctx.note(f"GitHub lists {FOLDER_CEILING} entries at most; github_get_tree has all.")
+        return [entry(item) for item in found]
+    if found.get("type", "file") != "file":
+        return special_file(found)
+    if found.get("encoding") == "none":
+        return await _large_file(ctx, found, ref, first, end_line)
+    data = base64.b64decode(found.get("content") or "")
+    if as_text(data) is None:
+        return _binary(ctx, found, data)
+    return _reported(ctx, first, *_read_lines(io.BytesIO(data), first, end_line))
+
+
+async def read_contents(ctx: Context, path: str, ref: str | None) -> Json:
+    return await ctx.json(Request("GET", CONTENTS, {"path": path}, {"ref": ref}))
+
+
+async def _contents(ctx: Context, path: str, ref: str | None) -> tuple[Json, str | None]:
+    try:
+        return await read_contents(ctx, path, ref), ref
+    except NotFound:
+        if not (split := await _split_anew(ctx, ref, path)):
+            raise
+    ref, path = split
+    return await read_contents(ctx, path, ref), ref
+
+
+async def _split_anew(ctx: Context, ref: str | None, path: str) -> tuple[str, str] | None:
+    """A link does not show where a branch with a slash in its name ends and the path begins."""
+    if not ref or not path or "/" in ref:
+        return None
+    whole = f"{ref}/{path}"
+    for kind in ("heads", "tags"):
+        look_up = ctx.get(REPO + "/git/matching-refs/{+start}", start=f"{kind}/{ref}")
+        for row in await if_exists(look_up) or ():
+            name = row["ref"].removeprefix(f"refs/{kind}/")
+            if name != ref and f"{whole}/".startswith(f"{name}/"):
+                return name, whole[len(name) + 1 :]
+    return None
+
+
+async def _large_file(
+    ctx: Context, found: Json, ref: str | None, first: int, last: int | None
+) -> Json:
+    """Over 1 MB, GitHub sends the content only by itself."""
+    raw = {"Accept": "application/vnd.github.raw+json"}
+    request = Request("GET", CONTENTS, {"path": found["path"]}, {"ref": ref}, headers=raw)
+    async with downloaded(ctx, request) as file:
+        with file.open("rb") as stream:
+            data, count = await asyncio.to_thread(_read_lines, stream, first, last)
+        if as_text(data) is not None:
+            return _reported(ctx, first, data, count)
+        if found["size"] <= MOST_BYTES:
+            return _binary(ctx, found, await asyncio.to_thread(file.read_bytes))
+    ctx.note("The file is binary and too large to return; its url leads to it.")
+    return special_file(found, binary=True)
+
+
+def _read_lines(stream: IO[bytes], first: int, last: int | None) -> tuple[bytes, int]:
+    """Whole lines of a range, as many as fit, and how many lines there are in all."""
+    kept = bytearray()
+    count = sum(1 for _ in islice(stream, first - 1))
+    for line in stream:
+        count += 1
+        if (last is not None and count > last) or (kept and len(kept) + len(line) > MOST_BYTES):
+            break
+        kept += line
+    return bytes(kept), count + sum(1 for _ in stream)
+
+
+def _reported(ctx: Context, first: int, data: bytes, count: int) -> str:
+    if first > max(count, 1):
+        raise InvalidInput(f"The file has only {count} lines.", hint="Give a lower startLine.")
+    last = first + data.count(b"\n") - data.endswith(b"\n")
+    if first > 1 or last < count:
+        ctx.note(f"Lines {first}-{last} of {count}; startLine and endLine select others.")
+    return data.decode()
+
+
+def _binary(ctx: Context, found: Json, data: bytes) -> Json:
+    mime_type = mimetypes.guess_type(found.get("path", ""))[0]
+    if mime_type in _VIEWABLE:
+        ctx.show(Image(data, mime_type))
+    return entry(found, binary=True, encoding="base64", content=base64.b64encode(data).decode())
+
+
+@github.read(scopes=READ, fresh=by_commit, keywords="structure layout list all files glob find")
+async def github_get_tree(
+    ctx: Context,
+    owner: str,
+    repo: str,
+    ref: str = "HEAD",
+    path: Annotated[str | None, "A folder, or a pattern such as *.py"] = None,
+    limit: Limit = 1000,
+) -> Page:
+    """List the paths of all files in a repository or folder, at any depth."""
+    tree = await ctx.get(REPO + "/git/trees/{+ref}", {"recursive": "1"})
+    if tree.get("truncated"):
+        ctx.note("GitHub cut this tree short. Read the folders one by one with github_get_file.")
+    files = [item for item in tree["tree"] if item["type"] != "tree"]
+    chosen = [item for item in files if path_matches(item["path"], path)]
+    return Page(chosen if ctx.raw else [item["path"] for item in chosen], None, limit)
+
+
+def path_matches(path: str, wanted: str | None) -> bool:
+    """Whether a path is the file, lies in the folder or fits the pattern."""
+    wanted = (wanted or "").strip("/")
+    return not wanted or f"{path}/".startswith(f"{wanted}/") or fnmatchcase(path, wanted)
+
+
+@github.read(core=True, scopes=READ, touches=EACH_REPO, keywords="grep find function usage symbol")
+async def github_search_code(
+    ctx: Context,
+    query: str,
+    sort: Literal["indexed"] | None = None,
+    order: Literal["asc", "desc"] | None = None,
+    limit: Limit = 20,
+) -> Page:
+    """Search code on default branches, in GitHub's syntax (repo:o/r path:src)."""
+    terms = {"q": narrowed(ctx, query), "sort": "indexed" if order else sort, "order": order}
+    fragments = {"Accept": "application/vnd.github.text-match+json"}
+    return await search(ctx, "code", terms, code_hit, limit, fragments)

@@ -1,0 +1,154 @@
+"""Commits, branches and tags."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Annotated
+
+from hub.sdk import Change, Context, Json, Page, Request, View, dig
+from hub_github import views
+from hub_github.api import LINKS, PULL, REPO, Limit, default_branch, if_exists, listing, search
+from hub_github.checks import COMMIT
+from hub_github.connector import READ, WRITE, github
+from hub_github.diffs import FILES_CEILING, Paths
+from hub_github.files import by_commit, path_matches
+from hub_github.places import EACH_REPO, full_name, narrowed, require_fork
+from hub_github.writes import deletion, inverse
+
+BRANCH = REPO + "/git/ref/heads/{+branch}"
+BRANCH_TO_CHANGE = REPO + "/git/refs/heads/{+branch}"
+COMPARED_FILES = 300
+WithDiff = Annotated[bool, "Include each file's patch"]
+
+commit_detail = views.commit.plus(
+    parents="parents.sha", additions="stats.additions", deletions="stats.deletions", url="html_url"
+)
+commit_hit = views.commit.plus(repo="repository.full_name")
+comparison = View(
+    "status ahead_by behind_by total_commits",
+    merge_base="merge_base_commit.sha",
+    commits=views.commit.each("commits"),
+)
+branch_row = View("name protected", sha="commit.sha")
+branch_head = View(name=lambda ref: ref["ref"].removeprefix("refs/heads/"), sha="object.sha")
+tag_row = View("name", sha="commit.sha")
+
+
+@github.read(scopes=READ, keywords="log history recent changes who changed blame PR")
+async def github_list_commits(
+    ctx: Context,
+    owner: str,
+    repo: str,
+    ref: str | None = None,
+    path: str | None = None,
+    author: str | None = None,
+    since: Annotated[str | None, "ISO 8601 time"] = None,
+    until: str | None = None,
+    number: Annotated[int | None, "Instead, all of a pull request's, oldest first"] = None,
+    limit: Limit = 30,
+) -> Page:
+    """List the commits of a branch, file or pull request, newest first."""
+    if number:
+        return await listing(ctx, f"{PULL}/commits", views.commit, limit)
+    query = {"sha": ref, "path": path, "author": author, "since": since, "until": until}
+    return await listing(ctx, f"{REPO}/commits", views.commit, limit, query)
+
+
+@github.read(scopes=READ, fresh=by_commit, keywords="show sha diff patch")
+async def github_get_commit(
+    ctx: Context, owner: str, repo: str, ref: str, path: Paths = None, diff: WithDiff = True
+) -> Json:
+    """Get a commit with its changes."""
+    request = Request("GET", COMMIT)
+    reply = await ctx.send(request)
+    commit = commit_detail(reply.json, files=[])
+    for _ in range(FILES_CEILING // COMPARED_FILES):
+        commit["files"] += _changes(dig(reply.json, "files") or (), path, diff)
+        if not (following := LINKS.after(reply)):
+            return commit
+        reply = await ctx.send(LINKS.at(request, following))
+    ctx.note(f"GitHub shows at most {FILES_CEILING} files of a commit.")
+    return commit
+
+
+def _changes(files: Sequence[Json], path: str | None, diff: bool) -> list[Json]:
+    view = views.patched_file if diff else views.changed_file
+    return [view(file) for file in files if path_matches(file["filename"], path)]
+
+
+@github.read(scopes=READ, keywords="diff between branches tags since release ahead behind")
+async def github_compare_refs(
+    ctx: Context,
+    owner: str,
+    repo: str,
+    base: str,
+    head: str,
+    path: Paths = None,
+    diff: WithDiff = False,
+) -> Json:
+    """Compare two branches, tags or commits: the commits and files that head adds to base."""
+    for ref in f"{base}...{head}".split("..."):
+        require_fork(ctx, ref)
+    found = await ctx.get(REPO + "/compare/{+range}", range=f"{base}...{head}")
+    files = found.get("files") or []
+    if len(files) >= COMPARED_FILES:
+        ctx.note(f"GitHub compares at most {COMPARED_FILES} files; there may be more.")
+    if found["total_commits"] > len(found["commits"]):
+        ctx.note(f"Only {len(found['commits'])} commits are shown; github_list_commits has all.")
+    return comparison(found, files=_changes(files, path, diff))
+
+
+@github.read(scopes=READ, touches=EACH_REPO, keywords="find message history")
+async def github_search_commits(
+    ctx: Context,
+    query: Annotated[str, "GitHub's syntax: fix repo:o/r author:ada"],
+    limit: Limit = 20,
+) -> Page:
+    """Search commit messages on default branches."""
+    return await search(ctx, "commits", {"q": narrowed(ctx, query)}, commit_hit, limit)
+
+
+@github.read(scopes=READ)
+async def github_list_branches(ctx: Context, owner: str, repo: str, limit: Limit = 100) -> Page:
+    """List a repository's branches."""
+    return await listing(ctx, f"{REPO}/branches", branch_row, limit)
+
+
+@github.read(scopes=READ, keywords="versions")
+async def github_list_tags(ctx: Context, owner: str, repo: str, limit: Limit = 30) -> Page:
+    """List a repository's tags."""
+    return await listing(ctx, f"{REPO}/tags", tag_row, limit)
+
+
+@github.write(scopes=WRITE, keywords="new checkout feature")
+async def github_create_branch(
+    ctx: Context,
+    owner: str,
+    repo: str,
+    branch: str,
+    base: Annotated[str | None, "A branch, tag or commit; else the default branch"] = None,
+) -> Change:
+    """Create a branch."""
+    base = base or await default_branch(ctx)
+    sha = (await ctx.get(COMMIT, {"per_page": 1}, ref=base))["sha"]
+
+    async def landed() -> Json:
+        found = await if_exists(ctx.get(BRANCH))
+        return found if dig(found, "object.sha") == sha else None
+
+    return Change(
+        target=full_name(ctx),
+        after={"name": branch, "sha": sha},
+        apply=partial(ctx.post, f"{REPO}/git/refs", {"ref": f"refs/heads/{branch}", "sha": sha}),
+        view=branch_head,
+        landed=landed,
+        undo=lambda _: inverse(ctx, "github_delete_branch", branch=branch),
+    )
+
+
+@github.write(scopes=WRITE, destructive=True, keywords="remove clean up")
+async def github_delete_branch(ctx: Context, owner: str, repo: str, branch: str) -> Change:
+    """Delete a branch."""
+    before = branch_head(await ctx.get(BRANCH))
+    restore = inverse(ctx, "github_create_branch", {}, branch=branch, base=before["sha"])
+    place = f"{full_name(ctx)} branch {branch}"
+    return deletion(ctx, place, BRANCH_TO_CHANGE, before, read_at=BRANCH, undo=restore)

@@ -1,0 +1,131 @@
+"""Editing an issue: only what is given changes, and lists change without being replaced."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Literal
+
+from hub.sdk import Change, Context, InvalidInput, Json, Record, Undo, dig
+from hub_github import names, views
+from hub_github.api import ISSUE, given, if_exists
+from hub_github.comments import find_comment
+from hub_github.connector import WRITE, github
+from hub_github.names import NONE, Replacing, ReplacingAll
+from hub_github.places import target
+from hub_github.writes import inverse, require_some
+
+_DROPPED_SILENTLY = ("labels", "assignees", "milestone", "type", "state")
+
+
+@github.write(
+    core=True, scopes=WRITE, keywords="edit close reopen resolve assign label rename ticket triage"
+)
+async def github_update_issue(
+    ctx: Context,
+    owner: str,
+    repo: str,
+    number: int,
+    title: str | None = None,
+    body: Replacing = None,
+    state: Literal["open", "closed"] | None = None,
+    reason: Literal["completed", "not_planned", "duplicate"] | None = None,
+    comment: str | None = None,
+    labels: ReplacingAll = None,
+    add_labels: list[str] | None = None,
+    remove_labels: list[str] | None = None,
+    assignees: ReplacingAll = None,
+    add_assignees: list[str] | None = None,
+    remove_assignees: list[str] | None = None,
+    milestone: Annotated[str | None, "Or none"] = None,
+    type: str | None = None,
+) -> Change:
+    """Edit, close or label an issue or pull request. Say why in comment, not body."""
+    if reason and state == "open":
+        raise InvalidInput("A reason goes with closing.", hint="Leave out reason to reopen.")
+    issue, new_labels = await asyncio.gather(
+        ctx.get(ISSUE), names.labels(ctx, [*(labels or ()), *(add_labels or ())])
+    )
+    before = views.issue(issue)
+    patch = given(title=title, body=body, state="closed" if reason else state, state_reason=reason)
+    after = dict(patch)
+    if body == "":
+        after["body"] = None
+    if milestone is not None:
+        due = await names.milestone(ctx, milestone)
+        patch["milestone"], after["milestone"] = dig(due, "number"), dig(due, "title")
+    if type is not None:
+        patch["type"] = after["type"] = None if type.casefold() == NONE else type
+
+    new_people = await names.logins(ctx, [*(assignees or ()), *(add_assignees or ())])
+    for field, replacing, add, remove in (
+        ("labels", labels is not None, new_labels, remove_labels or []),
+        ("assignees", assignees is not None, new_people, await names.logins(ctx, remove_assignees)),
+    ):
+        if replacing:
+            patch[field] = after[field] = names.adjusted([], add, remove)
+        elif add or remove:
+            after[field] = names.adjusted(before[field] or [], add, remove)
+    require_some(after or comment)
+
+    async def apply() -> Json:
+        edited = issue
+        for field, adjust in (("labels", _adjust_labels), ("assignees", _adjust_assignees)):
+            if field in after and field not in patch:
+                edited = await adjust(ctx, edited, *_difference(before[field] or [], after[field]))
+        if patch:
+            edited = await ctx.patch(ISSUE, patch)
+        # The comment goes last: it is the one step that would double if the call were repeated.
+        posted = await ctx.post(f"{ISSUE}/comments", {"body": comment}) if comment else None
+        return edited, posted
+
+    async def landed() -> Json:
+        posted = await find_comment(ctx, comment or "")
+        return posted and (await ctx.get(ISSUE), posted)
+
+    return Change(
+        target=target(ctx, number),
+        before=before,
+        after=after | given(comment=comment),
+        apply=apply,
+        view=_outcome,
+        verify=[name for name in _DROPPED_SILENTLY if name in after],
+        landed=landed if comment else None,
+        undo=lambda result: _restore(ctx, before, {name: result[name] for name in after}),
+    )
+
+
+def _difference(old: Sequence[str], new: Sequence[str]) -> tuple[list[str], list[str]]:
+    """What was added, and what was removed."""
+    return [name for name in new if name not in old], [name for name in old if name not in new]
+
+
+async def _adjust_labels(ctx: Context, issue: Json, add: list[str], remove: list[str]) -> Json:
+    labels = issue.get("labels")
+    for name in remove:
+        left = await if_exists(ctx.delete(ISSUE + "/labels/{label}", label=name))
+        labels = labels if left is None else left
+    if add:
+        labels = await ctx.post(f"{ISSUE}/labels", {"labels": add})
+    return {**issue, "labels": labels}
+
+
+async def _adjust_assignees(ctx: Context, issue: Json, add: list[str], remove: list[str]) -> Json:
+    if remove:
+        issue = await ctx.delete(f"{ISSUE}/assignees", {"assignees": remove})
+    if add:
+        issue = await ctx.post(f"{ISSUE}/assignees", {"assignees": add})
+    return issue
+
+
+def _outcome(answers: Json) -> Record:
+    issue, posted = answers
+    return views.issue(issue, **given(comment=posted and views.posted_comment(posted)))
+
+
+def _restore(ctx: Context, before: Record, now: Mapping[str, Json]) -> Undo | None:
+    if not now:
+        return None
+    empty = {"body": "", "labels": [], "assignees": [], "milestone": NONE, "type": NONE}
+    old = {name: before[name] or empty.get(name) for name in now if name != "state_reason"}
+    if old.get("state") == "closed" and before["state_reason"] != "reopened":
+        old["reason"] = before["state_reason"]
+    return inverse(ctx, "github_update_issue", now, number=before["number"], **old)

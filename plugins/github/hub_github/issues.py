@@ -1,0 +1,157 @@
+"""Reading and filing issues."""
+
+import re
+from functools import partial
+from typing import Annotated, Literal
+
+from hub.sdk import Change, Context, Json, Page, View, dig
+from hub_github import names, views
+from hub_github.api import (
+    ISSUE,
+    LINKS,
+    REPO,
+    Limit,
+    first_page,
+    given,
+    list_request,
+    search,
+)
+from hub_github.connector import READ, WRITE, github
+from hub_github.places import EACH_REPO, full_name, narrowed
+from hub_github.writes import inverse, listed
+
+State = Literal["open", "closed", "all"]
+
+MORE_COMMENTS = "comments are shown; github_list_comments has them all."
+NEWEST_FIRST = {"state": "all", "sort": "created", "direction": "desc"}
+_NAMES_A_KIND = re.compile(r"\b(is|type):(issue|pr|pull-request)\b", re.IGNORECASE)
+_ABOUT_PULLS = re.compile(r"\b(is:(un)?merged|is:draft|(draft|review[\w-]*|head|base|merged):)")
+
+event = View(
+    "event",
+    actor=lambda raw: dig(raw, "actor.login") or dig(raw, "user.login") or dig(raw, "author.name"),
+    at=lambda raw: raw.get("created_at") or raw.get("submitted_at") or dig(raw, "author.date"),
+    label="label.name",
+    assignee="assignee.login",
+    reviewer="requested_reviewer.login",
+    milestone="milestone.title",
+    rename="rename",
+    state="state",
+    commit=lambda raw: raw.get("commit_id") or raw.get("sha"),
+    source="source.issue.html_url",
+    body=lambda raw: raw.get("body") or raw.get("message"),
+)
+
+
+@github.read(core=True, scopes=READ, keywords="tickets bugs backlog triage open assigned")
+async def github_list_issues(
+    ctx: Context,
+    owner: str,
+    repo: str,
+    state: State = "open",
+    labels: list[str] | None = None,
+    assignee: str | None = None,
+    since: str | None = None,
+    limit: Limit = 30,
+) -> Page:
+    """List issues, newest first. For their text, put body in fields."""
+    query = {
+        "state": state,
+        "labels": ",".join(labels) if labels else None,
+        "assignee": assignee and await names.login(ctx, assignee),
+        "since": since,
+    }
+    # Pull requests come mixed in, so a larger page usually saves a request.
+    request = list_request(f"{REPO}/issues", query, 2 * limit)
+    return await ctx.page(request, LINKS, views.issue_row, items=_without_pulls, limit=limit)
+
+
+def _without_pulls(rows: Json) -> Json:
+    return [row for row in rows if not row.get("pull_request")] if isinstance(rows, list) else rows
+
+
+@github.read(
+    core=True, scopes=READ, touches=EACH_REPO, keywords="find tickets bugs PR pull requests mine"
+)
+async def github_search_issues(
+    ctx: Context,
+    query: str,
+    sort: Literal["created", "updated", "comments"] | None = None,
+    limit: Limit = 30,
+) -> Page:
+    """Search issues, or pull requests with is:pr, in GitHub's syntax (repo:o/r author:@me)."""
+    if not _NAMES_A_KIND.search(query):  # GitHub refuses some tokens a search of both kinds.
+        query += " is:pr" if _ABOUT_PULLS.search(query) else " is:issue"
+    terms = {"q": narrowed(ctx, query), "sort": sort}
+    return await search(ctx, "issues", terms, views.issue_hit, limit)
+
+
+@github.read(core=True, scopes=READ, keywords="ticket bug read show details")
+async def github_get_issue(ctx: Context, owner: str, repo: str, number: int) -> Json:
+    """Get an issue with its comments."""
+    issue = await ctx.get(ISSUE)
+    record = views.issue(issue, comments=[])
+    if total := dig(issue, "sub_issues_summary.total"):
+        record["sub_issue_count"] = total
+    if issue.get("comments"):
+        look_up = first_page(ctx, f"{ISSUE}/comments", views.comment, MORE_COMMENTS)
+        record["comments"] = await ctx.optional("the comments", look_up)
+    return record
+
+
+@github.write(core=True, scopes=WRITE, keywords="file open new ticket bug report")
+async def github_create_issue(
+    ctx: Context,
+    owner: str,
+    repo: str,
+    title: str,
+    body: str | None = None,
+    labels: list[str] | None = None,
+    assignees: list[str] | None = None,
+    milestone: str | None = None,
+) -> Change:
+    """Create an issue."""
+    fields = given(
+        title=title,
+        body=body,
+        labels=await names.labels(ctx, labels) or None,
+        assignees=await names.logins(ctx, assignees) or None,
+    )
+    due = await names.milestone(ctx, milestone) if milestone else None
+    path = f"{REPO}/issues"
+    return Change(
+        target=full_name(ctx),
+        after=fields | given(milestone=dig(due, "title")),
+        apply=partial(ctx.post, path, fields | given(milestone=dig(due, "number"))),
+        view=views.issue,
+        verify=[name for name in ("labels", "assignees", "milestone") if ctx.args.get(name)],
+        landed=listed(
+            ctx, path, NEWEST_FIRST, {"title": title, "body": body, "pull_request": None}
+        ),
+        undo=lambda issue: inverse(
+            ctx,
+            "github_update_issue",
+            {name: issue[name] for name in ("title", "body", "state")},
+            number=issue["number"],
+            state="closed",
+            reason="not_planned",
+        ),
+    )
+
+
+@github.read(scopes=READ, keywords="history events activity who closed linked references")
+async def github_list_timeline(
+    ctx: Context,
+    owner: str,
+    repo: str,
+    number: Annotated[int, "An issue or pull request"],
+    limit: Limit = 100,
+) -> Page:
+    """List all that happened on an issue or pull request, oldest first."""
+
+    def within_fence(rows: Json) -> list[Json]:
+        sources = ((row, dig(row, "source.issue")) for row in rows)
+        return [row for row, source in sources if not source or ctx.allows(views.repo_of(source))]
+
+    request = list_request(f"{ISSUE}/timeline", None, limit)
+    return await ctx.page(request, LINKS, event, items=within_fence, limit=limit)

@@ -1,0 +1,83 @@
+"""Labels and milestones."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from hub.sdk import Change, Context, Json, Page, Undo, View, dig
+from hub_github import names
+from hub_github.api import REPO, Limit, given, if_exists, listing
+from hub_github.connector import READ, WRITE, github
+from hub_github.issues import State
+from hub_github.places import full_name
+from hub_github.writes import deletion, inverse, require_some
+
+LABEL = REPO + "/labels/{name}"
+
+label = View("name color description")
+milestone = View("number title state description due_on open_issues closed_issues")
+
+
+@github.read(scopes=READ, keywords="tags categories")
+async def github_list_labels(ctx: Context, owner: str, repo: str, limit: Limit = 100) -> Page:
+    """List a repository's labels."""
+    return await listing(ctx, f"{REPO}/labels", label, limit)
+
+
+@github.write(scopes=WRITE, idempotent=True, keywords="new rename colour")
+async def github_save_label(
+    ctx: Context,
+    owner: str,
+    repo: str,
+    name: str,
+    color: Annotated[str | None, Field(pattern="^#?[0-9a-fA-F]{6}$")] = None,
+    description: str | None = None,
+    new_name: str | None = None,
+) -> Change:
+    """Create a label, or edit the one of that name."""
+    found = await (ctx.get(LABEL) if new_name else if_exists(ctx.get(LABEL)))
+    before = found and label(found)
+    fields = given(color=color and color.lstrip("#").lower(), description=description)
+    after = fields | given(name=new_name if before else name)
+    require_some(after)
+
+    async def apply() -> Json:
+        ctx.forget(names.labels_key(ctx))
+        if before:
+            return await ctx.patch(LABEL, fields | given(new_name=new_name))
+        return await ctx.post(f"{REPO}/labels", after)
+
+    async def landed() -> Json:
+        now = await if_exists(ctx.get(LABEL, name=new_name or name))
+        return now if all(dig(now, key) == value for key, value in after.items()) else None
+
+    def undo(saved: Json) -> Undo:
+        if not before:
+            return inverse(ctx, "github_delete_label", name=name)
+        old = {key: before[key] or "" for key in fields}
+        return inverse(ctx, "github_save_label", name=saved["name"], newName=before["name"], **old)
+
+    return Change(
+        target=f"{full_name(ctx)} label {name}",
+        before=before,
+        after=after,
+        apply=apply,
+        view=label,
+        landed=landed,
+        undo=undo,
+    )
+
+
+@github.write(scopes=WRITE, destructive=True, keywords="remove")
+async def github_delete_label(ctx: Context, owner: str, repo: str, name: str) -> Change:
+    """Delete a label from the repository, and so from every issue."""
+    ctx.forget(names.labels_key(ctx))
+    return deletion(ctx, f"{full_name(ctx)} label {name}", LABEL, label(await ctx.get(LABEL)))
+
+
+@github.read(scopes=READ, keywords="roadmap release sprint due progress")
+async def github_list_milestones(
+    ctx: Context, owner: str, repo: str, state: State = "open", limit: Limit = 30
+) -> Page:
+    """List a repository's milestones, with their progress."""
+    return await listing(ctx, f"{REPO}/milestones", milestone, limit, {"state": state})

@@ -1,0 +1,119 @@
+"""Pasted links and shorthands (`acme/site#7`), turned into plain arguments."""
+
+import re
+from collections.abc import Collection
+from urllib.parse import unquote, urlsplit
+
+from hub.sdk import Arguments, InvalidInput
+
+PUBLIC_HOST = "github.com"
+
+_IDENTIFYING = ("owner", "repo", "number")
+_NUMBERS = ("number", "project", "runId", "jobId", "commentId", "startLine", "endLine")
+_TAKE_LINKS = dict.fromkeys(
+    ("url", *_IDENTIFYING, *_NUMBERS, "path", "ref", "tag", "base", "workflow", "gistId", "login")
+)
+_REPO = r"(?P<owner>[\w.-]+)/(?P<repo>[\w.-]+?)(?:\.git)?"
+_SHORTHAND = rf"{_REPO}(?:#(?P<number>\d+))?"
+_LINK = re.compile(r"https?://|ssh://|git@[\w.-]+:|(?:www\.)?github\.com/", re.IGNORECASE)
+_PAGES = (
+    r"(?:orgs|users)/(?P<owner>[\w.-]+)/projects/(?P<project>\d+)(?:/.*)?",
+    rf"{_REPO}/pull/(?P<number>\d+)/commits/(?P<ref>\w+)",
+    rf"{_REPO}/(?:issues|pulls?|discussions)/(?P<number>\d+)(?:[/.].*)?",
+    rf"{_REPO}/(?:blob|tree|blame|raw)/(?:refs/\w+/)?(?P<ref>[^/]+)(?:/(?P<path>.+))?",
+    rf"{_REPO}/commits?/(?P<ref>.+)",
+    rf"{_REPO}/compare/(?P<base>.+?)\.\.\.?(?P<head>.+)",
+    rf"{_REPO}/actions/runs/(?P<runId>\d+)(?:/job/(?P<jobId>\d+)|/.*)?",
+    rf"{_REPO}/actions/workflows/(?P<workflow>[^/]+)",
+    rf"{_REPO}/releases/tag/(?P<tag>.+)",
+    rf"{_REPO}/security/(?P<kind>[\w-]+)/(?P<number>\d+)",
+    rf"{_REPO}(?:/.*)?",
+    r"(?P<owner>(?P<login>[\w.-]+))",
+)
+_GIST = r"(?:[\w.-]+/)?(?P<gistId>[0-9a-f]+)"
+_FRAGMENTS = (
+    r"(?:issuecomment-|discussion_r|r)(?P<commentId>\d+)",
+    r"L(?P<startLine>\d+)(?:C\d+)?-L(?P<endLine>\d+)(?:C\d+)?",
+    r"L(?P<startLine>(?P<endLine>\d+))",
+)
+
+
+def web_host(base_url: str) -> str:
+    """The host of the site whose API this is. A proxy is taken to stand for github.com."""
+    api = urlsplit(base_url)
+    host = api.hostname or ""
+    if api.path.rstrip("/").endswith("/api/v3"):
+        return host
+    return host.removeprefix("api.") if re.fullmatch(r"api\..+\.ghe\.com", host) else PUBLIC_HOST
+
+
+def unpack(args: Arguments, parameters: Collection[str], base_url: str) -> Arguments:
+    if "method" in parameters or "params" in parameters:  # A raw request's path is its own.
+        return args
+    plain = dict(args)
+    found: list[Arguments] = []
+    for name in _TAKE_LINKS:
+        text = args.get(name)
+        if isinstance(text, str) and (parts := _read(name, text.strip(), base_url)):
+            del plain[name]
+            found.append(parts)
+        elif isinstance(text, str) and name in _IDENTIFYING:
+            plain[name] = text.strip().lstrip("#@")
+    for parts in found:
+        if "ref" in parts:
+            parts["branch"] = parts["ref"]
+        for name in parts.keys() & parameters:
+            _fill(plain, name, parts[name])
+    return plain
+
+
+def _fill(args: Arguments, name: str, value: str | int) -> None:
+    given = args.get(name)
+    if given in (None, ""):
+        args[name] = value
+    elif name in _IDENTIFYING and str(given).casefold() != str(value).casefold():
+        raise InvalidInput(
+            f"{name} is given as both {given} and {value}.", hint="Give the link alone."
+        )
+
+
+def _read(name: str, text: str, base_url: str) -> Arguments:
+    if _LINK.match(text):
+        return read_link(text, base_url)
+    return _first([_SHORTHAND], text) if name in _IDENTIFYING else {}
+
+
+def read_link(text: str, base_url: str) -> Arguments:
+    """All that a link says, under the names of the arguments."""
+    text = re.sub(r"^git@([\w.-]+):", r"ssh://\1/", text)
+    try:
+        link = urlsplit(text if "://" in text else f"https://{text}")
+    except ValueError:
+        raise InvalidInput(f"{text} is not a well-formed link.") from None
+    host, home = (link.hostname or "").removeprefix("www."), web_host(base_url)
+    path = unquote(link.path).strip("/")
+    if host == f"gist.{home}" or (host == home != PUBLIC_HOST and path.startswith("gist/")):
+        parts = _first([_GIST], path.removeprefix("gist/"))
+    elif host == "raw.githubusercontent.com" and home == PUBLIC_HOST:
+        parts = _first(_PAGES, re.sub(r"^([^/]+/[^/]+)", r"\1/raw", path))
+    elif text.startswith(f"{base_url.rstrip('/')}/repos/"):
+        parts = _first(_PAGES, path.partition("repos/")[2])
+    elif host in (home, urlsplit(base_url).hostname):
+        parts = _first(_PAGES, path)
+    else:
+        raise InvalidInput(
+            f"The link is to {host}, and this connector serves {home}.",
+            hint=f"Use a GitHub connector whose baseUrl is that of {host}.",
+            code=f"workspace:{host}",
+        )
+    if not parts:
+        raise InvalidInput(f"{text} names nothing on GitHub.", hint="Give owner and repo.")
+    return parts | _first(_FRAGMENTS, link.fragment)
+
+
+def _first(patterns: Collection[str], text: str) -> Arguments:
+    for pattern in patterns:
+        if match := re.fullmatch(pattern, text, re.ASCII):
+            parts = {name: part for name, part in match.groupdict().items() if part}
+            return {n: int(p) if n in _NUMBERS and len(p) < 20 else p for n, p in parts.items()}
+    return {}

@@ -1,0 +1,94 @@
+"""Picking the lines that matter out of a job's log, in one pass and in bounded memory."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+Line: TypeAlias = tuple[int, bytes]
+
+LONGEST_LINE = 2000
+CUT = b" [line cut]"
+BEFORE_ERROR = 30
+ERRORS_SHOWN = 5
+SUSPECTS_SHOWN = 15
+
+_STAMP = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ")
+_COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
+_STEP = b"##[group]Run "
+_ERROR = b"##[error]"
+_SUSPECT = re.compile(
+    rb"(?:Error|Exception|\berror)(?::|\[| [A-Z]+\d)|\b(?:ERROR|FAILED|FAIL|FATAL|Traceback)\b"
+    rb"|\b(?:fatal|panic):|panicked at|npm ERR!"
+)
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    lines: list[Line]
+    total: int
+    """The lines of the whole log."""
+
+    def text(self) -> str:
+        """Without times and colours; each stretch is headed by the number of its first line."""
+        parts, previous = [], 0
+        for number, line in self.lines:
+            if number != previous + 1:
+                parts.append(f"[line {number}]")
+            text = line.decode(errors="replace").rstrip("\r\n")
+            parts.append(_COLOUR.sub("", _STAMP.sub("", text)))
+            previous = number
+        return "\n".join(parts)
+
+
+def _lines(log: Path) -> Iterator[Line]:
+    with log.open("rb") as stream:
+        for number, line in enumerate(iter(lambda: stream.readline(LONGEST_LINE), b""), 1):
+            rest = line
+            cut = False
+            while not rest.endswith(b"\n") and (rest := stream.readline(2**16)):
+                cut = cut or bool(rest.strip())
+            yield number, line + CUT if cut else line
+
+
+def tail(log: Path, count: int) -> Excerpt:
+    kept = list(deque(_lines(log), count))
+    return Excerpt(kept, kept[-1][0] if kept else 0)
+
+
+def stretch(log: Path, first: int, count: int, containing: str | None = None) -> Excerpt:
+    """Up to `count` lines from a line on; only those that hold a text, if one is given."""
+    wanted = (containing or "").lower().encode()
+    kept: list[Line] = []
+    number = 0
+    for number, line in _lines(log):
+        if number >= first and len(kept) < count and wanted in line.lower():
+            kept.append((number, line))
+    return Excerpt(kept, number)
+
+
+def failure(log: Path) -> Excerpt:
+    """What led up to the first errors and the last, with earlier likely causes in their steps.
+
+    Without an error, the end of the log.
+    """
+    recent: deque[Line] = deque(maxlen=BEFORE_ERROR)
+    suspects: list[Line] = []
+    first: list[list[Line]] = []
+    last: list[Line] = []
+    number = 0
+    for number, line in _lines(log):
+        if _STEP in line:
+            recent.clear()
+            suspects = [(number, line)]
+        recent.append((number, line))
+        if _ERROR in line:
+            last = [*suspects, *recent]
+            if len(first) < ERRORS_SHOWN:
+                first.append(last)
+        elif len(suspects) <= SUSPECTS_SHOWN and _SUSPECT.search(line):
+            suspects.append((number, line))
+    stretches = [*first, last] if first else [[*suspects, *recent]]
+    return Excerpt(sorted({line for lines in stretches for line in lines}), number)

@@ -1,0 +1,95 @@
+"""People, labels and milestones as people write them."""
+
+import difflib
+import re
+from collections.abc import Sequence
+from typing import Annotated
+
+from hub.sdk import Context, InvalidInput, Json, NotFound, choose
+from hub_github.api import REPO, everything
+from hub_github.places import full_name
+
+NONE = "none"
+"""Clears a field, since null means that it is not given."""
+Replacing = Annotated[str | None, "Replaces it"]
+ReplacingAll = Annotated[list[str] | None, "Replaces all"]
+
+
+async def login(ctx: Context, name: str) -> str:
+    name = name.strip().removeprefix("@")
+    if name != "me":
+        return name
+    if account := (await ctx.identity()).get("account"):
+        return str(account)
+    raise InvalidInput("This token belongs to no user, so there is no me.", hint="Give a login.")
+
+
+async def logins(ctx: Context, names: Sequence[str] | None) -> list[str]:
+    return [await login(ctx, name) for name in names or ()]
+
+
+async def labels(ctx: Context, wanted: Sequence[str] | None) -> list[str]:
+    """Labels as the repository spells them.
+
+    GitHub makes a label of any name that it does not know, so a likely slip is refused.
+    """
+    if not wanted:
+        return []
+    known = await ctx.optional("the repository's labels", _known_labels(ctx, wanted))
+    if known is None:
+        return list(wanted)
+    for name in wanted:
+        if _key(name) not in known:
+            _refuse_slip(name, known)
+            ctx.note(f"{full_name(ctx)} had no label {name!r}; GitHub creates it on first use.")
+    return [known.get(_key(name), name.strip()) for name in wanted]
+
+
+async def _known_labels(ctx: Context, wanted: Sequence[str]) -> dict[str, str]:
+    loaded = False
+
+    async def load() -> dict[str, str]:
+        nonlocal loaded
+        loaded = True
+        return {_key(row["name"]): row["name"] for row in await everything(ctx, f"{REPO}/labels")}
+
+    known = await ctx.memo(labels_key(ctx), load)
+    if loaded or all(_key(name) in known for name in wanted):
+        return known
+    ctx.forget(labels_key(ctx))
+    return await ctx.memo(labels_key(ctx), load)
+
+
+def labels_key(ctx: Context) -> str:
+    return f"labels:{full_name(ctx).casefold()}"
+
+
+def _refuse_slip(name: str, known: dict[str, str]) -> None:
+    # "v2.1" beside "v2.0" is a new label, not a slip.
+    rivals = [key for key in known if re.findall(r"\d+", key) == re.findall(r"\d+", name)]
+    if near := difflib.get_close_matches(_key(name), rivals, cutoff=0.8):
+        raise NotFound(
+            f"No label is called {name!r}.",
+            hint=f"Did you mean {known[near[0]]}? To make a new one, use github_save_label.",
+        )
+
+
+async def milestone(ctx: Context, wanted: str) -> Json:
+    """The milestone of a title or number; None for "none"."""
+    if wanted.casefold() == NONE:
+        return None
+    rows = await everything(ctx, f"{REPO}/milestones", {"state": "all"})
+    titled = [row for row in rows if row["title"] == wanted]
+    return choose("milestone", wanted, titled or rows, lambda m: (m["title"], str(m["number"])))
+
+
+def adjusted(current: Sequence[str], add: Sequence[str], remove: Sequence[str]) -> list[str]:
+    """A list of names after additions and removals, which ignore letter case as GitHub does."""
+    kept: dict[str, str] = {}
+    for name in (*current, *add):
+        kept.setdefault(_key(name), name)
+    return [name for key, name in kept.items() if key not in map(_key, remove)]
+
+
+def _key(name: str) -> str:
+    return name.strip().casefold()

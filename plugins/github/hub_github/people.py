@@ -1,0 +1,66 @@
+"""Users, organisations and teams."""
+
+from typing import Annotated
+
+from hub.sdk import Context, Json, Page, View, nothing
+from hub_github import views
+from hub_github.api import REPO, Limit, listing, search
+from hub_github.connector import READ, WRITE, github
+from hub_github.places import allows_owner, require_owner
+
+ORG = ("read:org", "repo", "user")
+
+profile = views.person.plus(
+    "name company location email bio blog public_repos followers", url="html_url"
+)
+team = View("slug name description privacy", parent="parent.slug")
+own_team = team.plus(owner="organization.login")
+collaborator = View("login", role="role_name")
+
+
+@github.read(scopes=READ, touches=nothing, keywords="who am I me profile account organization")
+async def github_get_user(ctx: Context, login: str = "me") -> Json:
+    """Get a user or organisation; yourself by default."""
+    login = login.strip().removeprefix("@")
+    return profile(await ctx.get("/user" if login == "me" else "/users/{login}", login=login))
+
+
+@github.read(scopes=READ, touches=nothing, keywords="find people accounts organizations")
+async def github_search_users(
+    ctx: Context,
+    query: Annotated[str, "GitHub's syntax: ada location:london, or acme type:org"],
+    limit: Limit = 20,
+) -> Page:
+    """Search users and organisations."""
+    return await search(ctx, "users", {"q": query}, views.person, limit)
+
+
+@github.read(scopes=ORG, touches=nothing, keywords="groups organization")
+async def github_list_teams(ctx: Context, owner: str | None = None, limit: Limit = 100) -> Page:
+    """List an organisation's teams, or your own."""
+    if owner:
+        require_owner(ctx, owner)
+        return await listing(ctx, "/orgs/{owner}/teams", team, limit)
+    page = await listing(ctx, "/user/teams", own_team, limit)
+    return Page([t for t in page.items if allows_owner(ctx, t["owner"])], page.next, limit)
+
+
+@github.read(scopes=ORG, touches=nothing, keywords="people organization who")
+async def github_list_members(
+    ctx: Context,
+    owner: str,
+    team: Annotated[str | None, "A team's slug"] = None,
+    limit: Limit = 100,
+) -> Page:
+    """List the members of an organisation or of one of its teams."""
+    require_owner(ctx, owner)
+    path = "/orgs/{owner}/teams/{team}/members" if team else "/orgs/{owner}/members"
+    return await listing(ctx, path, views.person, limit)
+
+
+@github.read(scopes=WRITE, keywords="people access permissions who can push")
+async def github_list_collaborators(
+    ctx: Context, owner: str, repo: str, limit: Limit = 100
+) -> Page:
+    """List who has access to a repository, with their roles."""
+    return await listing(ctx, f"{REPO}/collaborators", collaborator, limit)

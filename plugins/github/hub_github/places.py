@@ -1,0 +1,121 @@
+"""Where a call acts: what the fence checks, and who can read the place."""
+
+import re
+from collections.abc import Awaitable, Callable, Iterable
+from fnmatch import fnmatchcase
+from functools import partial
+from urllib.parse import parse_qs, unquote, urlsplit
+
+from hub.sdk import Audience, Context, Each, InvalidInput, Json, Resource
+from hub_github.api import REPO
+
+EACH_REPO = Each(lambda item: item["repo"])
+
+_QUALIFIER = re.compile(r'(?<![\w-])(repo|org|user|owner):"?([^\s")]+)', re.IGNORECASE)
+_WILDCARD = re.compile(r"[*?\[]")
+
+
+def full_name(ctx: Context) -> str:
+    return f"{ctx.args['owner']}/{ctx.args['repo']}"
+
+
+def target(ctx: Context, number: int) -> str:
+    return f"{full_name(ctx)}#{number}"
+
+
+async def resources(ctx: Context) -> Iterable[Resource] | None:
+    """A repository; or, for what belongs to an owner as a whole, all of that owner's."""
+    owner, repo = ctx.args.get("owner"), ctx.args.get("repo")
+    if not owner or "/" in owner + (repo or ""):
+        return None
+    return [f"{owner}/{repo or '*'}"]
+
+
+def require_fork(ctx: Context, ref: str) -> None:
+    """A ref written `owner:branch` or `owner:repo:branch` lies in another repository."""
+    *fork, _ = ref.split(":")
+    if fork:
+        ctx.require("/".join([*fork, ctx.args["repo"]][:2]))
+
+
+def allows_owner(ctx: Context, owner: str) -> bool:
+    """Whether the fence allows any of an owner's repositories."""
+    allowed = (pattern.partition("/")[0].casefold() for pattern in ctx.fence or ())
+    return ctx.fence is None or any(fnmatchcase(owner.casefold(), name) for name in allowed)
+
+
+def require_owner(ctx: Context, owner: str) -> None:
+    if not allows_owner(ctx, owner):
+        ctx.require(f"{owner}/*")
+
+
+def narrowed(ctx: Context, query: str) -> str:
+    """A search kept to the fence, so that its pages are not spent on what will be dropped."""
+    if ctx.fence is None:
+        return query
+    named = _QUALIFIER.findall(query)
+    owners = {pattern.partition("/")[0].casefold() for pattern in ctx.fence}
+    for kind, name in named:
+        if kind.lower() == "repo":
+            ctx.require(name)
+        else:
+            require_owner(ctx, name)
+    # Whether several qualifiers mean "and" or "or" differs between searches, so add only one.
+    if named or len(owners) != 1 or _WILDCARD.search(owner := owners.pop()):
+        return query
+    if len(ctx.fence) == 1 and not _WILDCARD.search(ctx.fence[0]):
+        return f"{query} repo:{ctx.fence[0]}"
+    return f"{query} user:{owner}"
+
+
+def api_path(ctx: Context) -> tuple[list[str], dict[str, Json]]:
+    """The segments and the query of a raw request's `path`."""
+    text = ctx.args["path"].strip().removeprefix(f"{ctx.base_url.rstrip('/')}/")
+    if re.match(r"\w+://|//", text):
+        raise InvalidInput(
+            f"{text} is not under {ctx.base_url}.", hint="Give a path, such as /repos/acme/site."
+        )
+    address = urlsplit(f"/{text.lstrip('/')}")
+    segments = [unquote(segment) for segment in address.path.strip("/").split("/")]
+    return segments, parse_qs(address.query, keep_blank_values=True)
+
+
+async def api_resources(ctx: Context) -> list[str] | None:
+    match api_path(ctx)[0]:
+        case ["repos", owner, repo, *rest] if "/" not in owner + repo and ":" not in "".join(rest):
+            return [f"{owner}/{repo}"]
+    return None
+
+
+async def audience(ctx: Context) -> Audience:
+    """A repository's or gist's visibility. What spans GitHub can hold text of both kinds."""
+    args = ctx.args
+    if "private" in args:
+        return "private" if args["private"] else "public"
+    if "public" in args:
+        return "public" if args["public"] else "private"
+    if "gist_id" in args:
+        return await visibility(ctx, args["gist_id"], partial(ctx.get, "/gists/{gist_id}"))
+    found: set[Audience] = set()
+    for name in await _repositories(ctx) or ():
+        owner, _, repo = name.partition("/")
+        read = partial(ctx.get, REPO, None, owner=owner, repo=repo)
+        found.add(await visibility(ctx, name, read) if repo else "mixed")
+    return found.pop() if len(found) == 1 else "mixed"
+
+
+async def _repositories(ctx: Context) -> list[str] | None:
+    if ctx.args.get("repo"):
+        return [full_name(ctx)]
+    if "path" in ctx.args:
+        return await api_resources(ctx)
+    query = ctx.args.get("query") or ""
+    return None if " OR " in query else [name for _, name in _QUALIFIER.findall(query)]
+
+
+async def visibility(ctx: Context, name: str, read: Callable[[], Awaitable[Json]]) -> Audience:
+    async def load() -> Audience:
+        place = await read()
+        return "private" if place.get("private") or place.get("public") is False else "public"
+
+    return await ctx.memo(f"audience:{name.casefold()}", load)

@@ -1,0 +1,149 @@
+"""Sub-issues, and an organisation's issue types and fields."""
+
+import asyncio
+import re
+from typing import Annotated
+
+from hub.sdk import Change, Context, InvalidInput, Json, View, choose, dig, nothing
+from hub_github import links, views
+from hub_github.api import ISSUE, everything, extras, if_exists
+from hub_github.connector import READ, WRITE, github
+from hub_github.names import NONE
+from hub_github.places import require_owner, target
+from hub_github.writes import inverse, require_some
+
+FIELDS = "/orgs/{owner}/issue-fields"
+VALUES = f"{ISSUE}/issue-field-values"
+
+issue_type = View("name description is_enabled")
+issue_field = View("name description data_type", options="options.name")
+relative = View("number title state", repo=views.repo_of, assignees="assignees.login")
+
+
+def locate(ctx: Context, reference: str) -> dict[str, Json]:
+    """The issue that `7`, `acme/site#7` or a link names, held to the fence."""
+    text = reference.strip()
+    place = {name: ctx.args.get(name) for name in ("owner", "repo")}
+    if re.fullmatch(r"#?[0-9]{1,12}", text):
+        place["number"] = int(text.lstrip("#"))
+    else:
+        place = links.unpack({"repo": text}, ("owner", "repo", "number"), ctx.base_url)
+    if not (place.get("repo") and place.get("number")):
+        raise InvalidInput(f"{text} names no issue.", hint="Write it as acme/site#7, or as a link.")
+    ctx.require(f"{place['owner']}/{place['repo']}")
+    return place
+
+
+def _reference(issue: Json) -> str:
+    return f"{views.repo_of(issue)}#{issue['number']}" if issue else NONE
+
+
+@github.read(scopes=READ, keywords="subtasks children epic hierarchy priority")
+async def github_get_issue_relations(ctx: Context, owner: str, repo: str, number: int) -> Json:
+    """Get an issue's parent, its sub-issues and the values of its custom fields."""
+    children, more = await asyncio.gather(
+        everything(ctx, f"{ISSUE}/sub_issues"),
+        extras(ctx, parent=if_exists(ctx.get(f"{ISSUE}/parent")), fields=if_exists(_values(ctx))),
+    )
+    parent = more["parent"]
+    inside = [relative(child) for child in children if ctx.allows(views.repo_of(child))]
+    if parent and not ctx.allows(views.repo_of(parent)):
+        parent = None
+    if len(inside) < len(children) or parent is not more["parent"]:
+        ctx.note("Issues outside this connector's resources are left out.")
+    return {"parent": parent and relative(parent), "sub_issues": inside, "fields": more["fields"]}
+
+
+@github.write(scopes=WRITE, idempotent=True, keywords="sub-issue subtask child epic link nest")
+async def github_set_issue_parent(
+    ctx: Context,
+    owner: str,
+    repo: str,
+    number: int,
+    parent: Annotated[int | str, "A number, owner/repo#number, or none"],
+) -> Change:
+    """Make an issue a sub-issue of another, or detach it."""
+    place = None if str(parent).casefold() == NONE else locate(ctx, str(parent))
+    child, old = await asyncio.gather(ctx.get(ISSUE), if_exists(ctx.get(f"{ISSUE}/parent")))
+    was = locate(ctx, _reference(old)) if old else None
+    after = {"parent": "{owner}/{repo}#{number}".format_map(place) if place else NONE}
+
+    async def apply() -> Json:
+        link = {"sub_issue_id": child["id"]}
+        if place and place != was:
+            await ctx.post(f"{ISSUE}/sub_issues", link | {"replace_parent": True}, **place)
+        elif was and not place:
+            await ctx.delete(f"{ISSUE}/sub_issue", link, **was)
+        return after
+
+    return Change(
+        target=target(ctx, number),
+        before={"parent": _reference(old)},
+        after=after,
+        apply=apply,
+        undo=lambda _: inverse(
+            ctx, "github_set_issue_parent", number=number, parent=_reference(old)
+        ),
+    )
+
+
+@github.read(scopes=["read:org"], touches=nothing, keywords="custom fields priority bug task")
+async def github_list_issue_types(ctx: Context, owner: str) -> Json:
+    """List an organisation's issue types and custom issue fields."""
+    require_owner(ctx, owner)
+    types, fields = await asyncio.gather(
+        ctx.get("/orgs/{owner}/issue-types"), ctx.optional("the fields", ctx.get(FIELDS))
+    )
+    return {"types": list(map(issue_type, types)), "fields": list(map(issue_field, fields or ()))}
+
+
+@github.write(scopes=WRITE, idempotent=True, keywords="priority effort date")
+async def github_set_issue_fields(
+    ctx: Context,
+    owner: str,
+    repo: str,
+    number: int,
+    values: Annotated[dict[str, str | float | list[str]], "By field name; none clears one"],
+) -> Change:
+    """Set custom fields of an issue. The others keep their values."""
+    require_some(values)
+    known, now = await asyncio.gather(ctx.get(FIELDS), _values(ctx))
+    chosen = [
+        (choose("issue field", name, known, lambda field: [field["name"]]), value)
+        for name, value in values.items()
+    ]
+    after = {field["name"]: value for field, value in chosen}
+    before = {name: now.get(name, NONE) for name in after}
+
+    async def apply() -> Json:
+        for field, value in chosen:
+            if value == NONE and field["name"] in now:
+                await ctx.delete(VALUES + "/{id}", id=field["id"])
+        sent = [{"field_id": field["id"], "value": v} for field, v in chosen if v != NONE]
+        return await ctx.post(VALUES, {"issue_field_values": sent}) if sent else []
+
+    return Change(
+        target=target(ctx, number),
+        before=before,
+        after=after,
+        apply=apply,
+        view=lambda rows: {name: _by_name(rows).get(name, NONE) for name in after},
+        verify=list(after),
+        deduped=True,
+        undo=lambda _: inverse(ctx, "github_set_issue_fields", number=number, values=before),
+    )
+
+
+async def _values(ctx: Context) -> dict[str, Json]:
+    return _by_name(await everything(ctx, VALUES))
+
+
+def _by_name(rows: Json) -> dict[str, Json]:
+    return {
+        row.get("issue_field_name") or str(row["issue_field_id"]): (
+            dig(row, "single_select_option.name")
+            or dig(row, "multi_select_options.name")
+            or row["value"]
+        )
+        for row in rows
+    }

@@ -1,0 +1,251 @@
+"""Pull requests."""
+
+from collections.abc import Awaitable
+from functools import partial
+from typing import Annotated, Literal
+
+from hub.sdk import Change, Conflict, Context, Json, Page, Request, Undo, View, dig
+from hub_github import checks, names, views
+from hub_github.api import (
+    ISSUE,
+    PULL,
+    REPO,
+    Limit,
+    default_branch,
+    everything,
+    extras,
+    first_page,
+    given,
+    listing,
+    mutate,
+)
+from hub_github.connector import READ, WRITE, github
+from hub_github.issues import MORE_COMMENTS, NEWEST_FIRST, State
+from hub_github.names import Replacing
+from hub_github.places import full_name, require_fork, target
+from hub_github.reviews import REVIEWS, review
+from hub_github.threads import threads
+from hub_github.writes import inverse, listed, ours, require_some
+
+PULLS = f"{REPO}/pulls"
+_MORE_FILES = "files are shown; github_list_pull_request_files has them all."
+
+
+@github.read(core=True, scopes=READ, keywords="PRs open merge requests")
+async def github_list_pull_requests(
+    ctx: Context,
+    owner: str,
+    repo: str,
+    state: State = "open",
+    head: str | None = None,
+    base: str | None = None,
+    limit: Limit = 30,
+) -> Page:
+    """List pull requests, newest first."""
+    if head and ":" not in head:  # GitHub ignores a branch without its owner.
+        head = f"{owner}:{head}"
+    query = {"state": state, "head": head, "base": base}
+    return await listing(ctx, PULLS, views.pull_row, limit, query)
+
+
+@github.read(core=True, scopes=READ, keywords="PR review status mergeable details CI")
+async def github_get_pull_request(
+    ctx: Context, owner: str, repo: str, number: int, diff: bool = False
+) -> Json:
+    """Get a pull request with its checks, reviews, open threads, comments and files."""
+    pull = await ctx.get(PULL)
+    file = views.patched_file if diff else views.changed_file
+    look_ups: dict[str, Awaitable[Json]] = {
+        "reviews": _verdicts(ctx),
+        "files": first_page(ctx, f"{PULL}/files", file, _MORE_FILES),
+    }
+    if pull.get("review_comments") != 0:
+        look_ups["threads"] = _open_threads(ctx)
+    if pull.get("comments") != 0:
+        look_ups["comments"] = first_page(ctx, f"{ISSUE}/comments", views.comment, MORE_COMMENTS)
+    if sha := dig(pull, "head.sha"):
+        look_ups["checks"] = checks.summary(ctx, sha)
+    return views.pull(pull, **{"threads": [], "comments": []} | await extras(ctx, **look_ups))
+
+
+async def _verdicts(ctx: Context) -> list[Json]:
+    """The reviews, less the empty ones that GitHub wraps around each line comment."""
+    reviews = map(review, await everything(ctx, REVIEWS))
+    return [item for item in reviews if item["body"] or item["state"] != "COMMENTED"]
+
+
+async def _open_threads(ctx: Context) -> list[Json]:
+    found = await threads(ctx)
+    if resolved := sum(bool(item["resolved"]) for item in found):
+        ctx.note(f"Resolved threads left out: {resolved}. See github_list_review_threads.")
+    return [item for item in found if not item["resolved"]]
+
+
+@github.write(core=True, scopes=WRITE, keywords="open PR propose changes merge request")
+async def github_create_pull_request(
+    ctx: Context,
+    owner: str,
+    repo: str,
+    title: str,
+    head: str,
+    base: str | None = None,
+    body: str | None = None,
+    draft: bool | None = None,
+) -> Change:
+    """Open a pull request from branch head into base, else the default branch."""
+    require_fork(ctx, head)
+    base = base or await default_branch(ctx)
+    fields = given(title=title, head=head, base=base, body=body, draft=draft)
+    sent = {"title": title, "head.ref": head.rpartition(":")[2], "base.ref": base}
+    return Change(
+        target=full_name(ctx),
+        after=fields,
+        apply=partial(ctx.post, PULLS, fields),
+        view=views.pull,
+        verify=["draft"] if draft else [],
+        landed=listed(ctx, PULLS, NEWEST_FIRST, sent),
+        undo=lambda pull: inverse(
+            ctx,
+            "github_update_pull_request",
+            {name: pull[name] for name in ("title", "body", "state", "head_sha")},
+            number=pull["number"],
+            state="closed",
+        ),
+    )
+
+
+@github.write(
+    scopes=WRITE, idempotent=True, keywords="PR edit close reopen request reviewers ready retarget"
+)
+async def github_update_pull_request(
+    ctx: Context,
+    owner: str,
+    repo: str,
+    number: int,
+    title: str | None = None,
+    body: Replacing = None,
+    state: Literal["open", "closed"] | None = None,
+    base: str | None = None,
+    draft: Annotated[bool | None, "False marks it ready for review"] = None,
+    add_reviewers: Annotated[list[str] | None, "Logins, or org/team"] = None,
+    remove_reviewers: list[str] | None = None,
+) -> Change:
+    """Edit or close a pull request, or ask for reviews. github_update_issue sets its labels."""
+    pull = await ctx.get(PULL)
+    before = views.pull(pull)
+    patch = given(title=title, body=body, state=state, base=base)
+    add, remove = await names.logins(ctx, add_reviewers), await names.logins(ctx, remove_reviewers)
+    after = patch | given(draft=draft)
+    if add or remove:
+        after["reviewers"] = names.adjusted(before["reviewers"], add, remove)
+    require_some(after)
+
+    async def apply() -> Json:
+        edited = await ctx.patch(PULL, patch) if patch else pull
+        for method, reviewers in (("DELETE", remove), ("POST", add)):
+            if reviewers:
+                edited = edited | await ctx.json(_review_request(method, reviewers))
+        if draft is not None and draft != before["draft"]:
+            name = "convertPullRequestToDraft" if draft else "markPullRequestReadyForReview"
+            await mutate(ctx, name, "pullRequest { id }", pullRequestId=pull["node_id"])
+            edited = edited | {"draft": draft}
+        return edited
+
+    def undo(result: Json) -> Undo:
+        old = {name: before[name] for name in after if name != "reviewers"}
+        if "body" in old:
+            old["body"] = old["body"] or ""
+        was, now = before["reviewers"], result["reviewers"]
+        old["addReviewers"] = names.adjusted(was, [], now) or None
+        old["removeReviewers"] = names.adjusted(now, [], was) or None
+        return inverse(ctx, "github_update_pull_request", number=number, **old)
+
+    return Change(
+        target=target(ctx, number),
+        before=before,
+        after=after,
+        apply=apply,
+        view=views.pull,
+        verify=["reviewers"] if add else [],
+        undo=undo,
+    )
+
+
+def _review_request(method: str, reviewers: list[str]) -> Request:
+    body = {
+        "reviewers": [name for name in reviewers if "/" not in name],
+        "team_reviewers": [name.partition("/")[2] for name in reviewers if "/" in name],
+    }
+    return Request(method, f"{PULL}/requested_reviewers", json=body)
+
+
+@github.write(scopes=WRITE, destructive=True, keywords="PR land ship squash rebase auto-merge")
+async def github_merge_pull_request(
+    ctx: Context,
+    owner: str,
+    repo: str,
+    number: int,
+    merge_method: Literal["merge", "squash", "rebase"] = "merge",
+    title: Annotated[str | None, "Of the commit"] = None,
+    message: str | None = None,
+    sha: Annotated[str | None, "Refuse if the head is no longer this commit"] = None,
+    auto: Annotated[bool, "Have GitHub merge it once its requirements are met"] = False,
+) -> Change:
+    """Merge a pull request."""
+    pull = await ctx.get(PULL)
+    before = views.pull(pull)
+    head = sha or before["head_sha"]  # What is merged is what was previewed.
+
+    async def merge() -> Json:
+        if before["state"] == "merged":
+            raise Conflict(f"{target(ctx, number)} is already merged.")
+        fields = given(
+            merge_method=merge_method, commit_title=title, commit_message=message, sha=head
+        )
+        return await ctx.put(f"{PULL}/merge", fields)
+
+    async def landed() -> Json:
+        rows = [await ctx.get(PULL)]
+        merged = await ours(ctx, rows, {}, time="merged_at", author="merged_by.login")
+        return merged and {"merged": True, "sha": merged.get("merge_commit_sha")}
+
+    if auto:
+        return Change(
+            target=target(ctx, number),
+            before=views.pull(pull, auto_merge=dig(pull, "auto_merge.merge_method")),
+            after={"auto_merge": merge_method},
+            apply=partial(
+                mutate,
+                ctx,
+                "enablePullRequestAutoMerge",
+                "pullRequest { id }",
+                pullRequestId=pull["node_id"],
+                mergeMethod=merge_method.upper(),
+                commitHeadline=title,
+                commitBody=message,
+                expectedHeadOid=head,
+            ),
+            view=lambda _: {"merged": False, "auto_merge": merge_method},
+        )
+    return Change(
+        target=target(ctx, number),
+        before=before,
+        after={"state": "merged", "head_sha": head},
+        apply=merge,
+        view=View("merged sha"),
+        landed=landed,
+    )
+
+
+@github.write(scopes=WRITE, keywords="PR sync behind out of date catch up")
+async def github_update_pull_branch(ctx: Context, owner: str, repo: str, number: int) -> Change:
+    """Bring a pull request's branch up to date with its base. GitHub finishes it shortly after."""
+    pull = await ctx.get(PULL)
+    before = views.pull(pull)
+    require_fork(ctx, before["head"])
+    return Change(
+        target=target(ctx, number),
+        after={"branch": before["head"], "merges_in": before["base"]},
+        apply=partial(ctx.put, f"{PULL}/update-branch", {"expected_head_sha": before["head_sha"]}),
+        view=View("message"),
+    )

@@ -1,0 +1,93 @@
+"""GitHub Actions: starting and stopping runs."""
+
+from functools import partial
+from typing import Annotated
+
+from hub.sdk import Change, Context, Json, View, dig
+from hub_github import links
+from hub_github.api import default_branch, given
+from hub_github.connector import WRITE, github
+from hub_github.places import full_name
+from hub_github.runs import ACTIONS, RUN, Workflow, find_workflow, run
+from hub_github.writes import inverse
+
+dispatched = View(run_id="workflow_run_id", url="html_url")
+
+
+def _target(ctx: Context) -> str:
+    return f"{full_name(ctx)} run {ctx.args['run_id']}"
+
+
+@github.write(scopes=WRITE, keywords="actions CI trigger dispatch start deploy kick off")
+async def github_run_workflow(
+    ctx: Context,
+    owner: str,
+    repo: str,
+    workflow: Workflow,
+    ref: Annotated[str | None, "Else the default branch"] = None,
+    inputs: dict[str, str | bool | int | float] | None = None,
+) -> Change:
+    """Start a workflow that has a workflow_dispatch trigger."""
+    known_as = await find_workflow(ctx, workflow)
+    fields = given(ref=ref or await default_branch(ctx), inputs=inputs)
+    # Enterprise Server refuses this key, and so does not say which run it started.
+    on_github_com = links.web_host(ctx.base_url) == links.PUBLIC_HOST
+    body = fields | given(return_run_details=on_github_com or None)
+    return Change(
+        target=f"{full_name(ctx)} workflow {workflow}",
+        after=fields,
+        apply=partial(ctx.post, ACTIONS + "/workflows/{id}/dispatches", body, id=known_as),
+        view=lambda answer: dispatched(answer or {}, started=True),
+        undo=lambda started: (
+            inverse(ctx, "github_cancel_run", {}, runId=started["run_id"])
+            if started["run_id"]
+            else None
+        ),
+    )
+
+
+@github.write(scopes=WRITE, keywords="actions CI retry restart flaky build again")
+async def github_rerun_jobs(
+    ctx: Context, owner: str, repo: str, run_id: int, failed_only: bool = True
+) -> Change:
+    """Run a workflow run's failed jobs again, or all of them."""
+    before = run(await ctx.get(RUN))
+    attempt = (before["run_attempt"] or 1) + 1
+
+    async def landed() -> Json:
+        now = await ctx.get(RUN)
+        return now if (dig(now, "run_attempt") or 1) >= attempt else None
+
+    return Change(
+        target=_target(ctx),
+        before=before,
+        after={"run_attempt": attempt},
+        apply=partial(ctx.post, f"{RUN}/rerun-failed-jobs" if failed_only else f"{RUN}/rerun"),
+        view=lambda _: {"run_id": run_id, "run_attempt": attempt, "url": before["url"]},
+        landed=landed,
+        undo=lambda _: inverse(ctx, "github_cancel_run", runId=run_id),
+    )
+
+
+@github.write(scopes=WRITE, idempotent=True, keywords="actions CI stop abort build")
+async def github_cancel_run(ctx: Context, owner: str, repo: str, run_id: int) -> Change:
+    """Ask GitHub to cancel a workflow run."""
+    return Change(
+        target=_target(ctx),
+        before=run(await ctx.get(RUN)),
+        after={"conclusion": "cancelled"},
+        apply=partial(ctx.post, f"{RUN}/cancel"),
+        view=lambda _: {"run_id": run_id, "cancelling": True},
+    )
+
+
+@github.write(scopes=WRITE, destructive=True, idempotent=True, keywords="actions remove purge")
+async def github_delete_run_logs(ctx: Context, owner: str, repo: str, run_id: int) -> Change:
+    """Delete the logs of a workflow run."""
+    return Change(
+        target=f"{_target(ctx)} logs",
+        before=run(await ctx.get(RUN)),
+        apply=partial(ctx.delete, f"{RUN}/logs"),
+        view=lambda _: {"deleted": f"{_target(ctx)} logs"},
+        deduped=True,
+    )

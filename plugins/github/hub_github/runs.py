@@ -1,0 +1,177 @@
+"""GitHub Actions: reading runs, and why they failed."""
+
+import asyncio
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from hub.sdk import Context, HubError, Json, NotFound, Page, Request, View, choose, dig
+from hub_github import logs
+from hub_github.api import PULL, REPO, Limit, downloaded, everything, extras, listing
+from hub_github.connector import READ, WRITE, github
+
+ACTIONS = f"{REPO}/actions"
+RUN = ACTIONS + "/runs/{run_id}"
+FAILED = ("failure", "timed_out", "startup_failure")
+LOGS_READ = 5
+Workflow = Annotated[str, "Its name, file name or id"]
+
+
+def _failed_steps(job: Json) -> list[str]:
+    return [step["name"] for step in job.get("steps") or () if step["conclusion"] in FAILED]
+
+
+workflow_row = View("id name path state")
+run_row = View(
+    "status conclusion event created_at",
+    run_id="id",
+    workflow="name",
+    title="display_title",
+    branch="head_branch",
+)
+run = run_row.plus("head_sha run_attempt updated_at", actor="actor.login", url="html_url")
+job = View("name status conclusion", job_id="id", failed_steps=_failed_steps)
+artifact = View("name size_in_bytes expired", artifact_id="id")
+
+
+async def find_workflow(ctx: Context, wanted: str) -> str:
+    """The id or file name by which the API knows a workflow."""
+    if wanted.isdecimal() or wanted.endswith((".yml", ".yaml")):
+        return wanted.rpartition("/")[2]
+    rows = await everything(ctx, f"{ACTIONS}/workflows", items="workflows")
+    return str(choose("workflow", wanted, rows, lambda row: (row["name"], row["path"]))["id"])
+
+
+@github.read(scopes=READ, keywords="actions CI pipelines")
+async def github_list_workflows(ctx: Context, owner: str, repo: str, limit: Limit = 100) -> Page:
+    """List a repository's GitHub Actions workflows."""
+    return await listing(ctx, f"{ACTIONS}/workflows", workflow_row, limit, items="workflows")
+
+
+@github.read(scopes=READ, keywords="actions CI builds pipeline recent deploys")
+async def github_list_runs(
+    ctx: Context,
+    owner: str,
+    repo: str,
+    workflow: Workflow | None = None,
+    branch: str | None = None,
+    status: Literal["success", "failure", "cancelled", "in_progress", "queued", "waiting"]
+    | None = None,
+    event: str | None = None,
+    limit: Limit = 20,
+) -> Page:
+    """List workflow runs, newest first."""
+    path, values = f"{ACTIONS}/runs", {}
+    if workflow:
+        path, values = ACTIONS + "/workflows/{id}/runs", {"id": await find_workflow(ctx, workflow)}
+    query = {"branch": branch, "status": status, "event": event}
+    return await listing(ctx, path, run_row, limit, query, "workflow_runs", **values)
+
+
+@github.read(scopes=READ, keywords="actions CI build jobs artifacts duration usage")
+async def github_get_run(ctx: Context, owner: str, repo: str, run_id: int) -> Json:
+    """Get a workflow run with its jobs, artifacts and time used."""
+    found, more = await asyncio.gather(
+        ctx.get(RUN),
+        extras(
+            ctx,
+            jobs=everything(ctx, f"{RUN}/jobs", items="jobs"),
+            artifacts=everything(ctx, f"{RUN}/artifacts", items="artifacts"),
+            usage=ctx.get(f"{RUN}/timing"),
+        ),
+    )
+    billable = dig(more, "usage.billable") or {}
+    return run(
+        found,
+        duration_ms=dig(more, "usage.run_duration_ms"),
+        billable_ms={system: used["total_ms"] for system, used in billable.items()},
+        jobs=[job(row) for row in more["jobs"] or ()],
+        artifacts=[artifact(row) for row in more["artifacts"] or ()],
+    )
+
+
+@github.read(
+    scopes=READ, keywords="why did CI build fail failed failing broken red tests error actions logs"
+)
+async def github_diagnose_run(
+    ctx: Context,
+    owner: str,
+    repo: str,
+    run_id: int | None = None,
+    number: Annotated[int | None, "Or a pull request"] = None,
+    branch: str | None = None,
+) -> Json:
+    """Find why a workflow run failed: its failing steps and the log lines that matter.
+
+    By default, the latest run that failed.
+    """
+    found = None if run_id else await _latest_failure(ctx, number, branch)
+    jobs = everything(ctx, f"{RUN}/jobs", items="jobs", run_id=run_id or dig(found, "id"))
+    found, rows = (found, await jobs) if found else await asyncio.gather(ctx.get(RUN), jobs)
+    failed = [job(row) for row in rows if row["conclusion"] in FAILED]
+    await asyncio.gather(*(_add_log(ctx, item) for item in failed[:LOGS_READ]))
+    if len(failed) > LOGS_READ:
+        ctx.note(f"Only the first {LOGS_READ} jobs have their logs here.")
+    ctx.note("Logs are excerpts; github_get_job_log has the rest." if failed else "No job failed.")
+    return run(found, failed_jobs=failed, other_jobs=len(rows) - len(failed))
+
+
+async def _latest_failure(ctx: Context, number: int | None, branch: str | None) -> Json:
+    sha = (await ctx.get(PULL))["head"]["sha"] if number else None
+    query = {"branch": branch, "head_sha": sha, "status": "failure", "per_page": 5}
+    rows = (await ctx.get(f"{ACTIONS}/runs", query))["workflow_runs"]
+    if not rows:
+        raise NotFound("No run has failed there.", hint="github_get_checks shows other CI too.")
+    if number and len(rows) > 1:
+        others = ", ".join(f"{row['name']} (runId {row['id']})" for row in rows[1:])
+        ctx.note(f"These failed too: {others}.")
+    return rows[0]
+
+
+async def _add_log(ctx: Context, failed: Json) -> None:
+    # Not `ctx.optional`: a long log needs more than an extra look-up's time.
+    try:
+        failed["log"] = (await _read_log(ctx, failed["job_id"], logs.failure)).text()
+    except HubError as error:
+        ctx.note(f"Could not read the log of {failed['name']}: {error.message}")
+
+
+async def _read_log(
+    ctx: Context, job_id: int, pick: Callable[[Path], logs.Excerpt]
+) -> logs.Excerpt:
+    async with downloaded(ctx, Request("GET", ACTIONS + "/jobs/{id}/logs", {"id": job_id})) as log:
+        return await asyncio.to_thread(pick, log)
+
+
+@github.read(scopes=WRITE, keywords="actions CI build output tail grep")
+async def github_get_job_log(
+    ctx: Context,
+    owner: str,
+    repo: str,
+    job_id: int,
+    lines: Annotated[int, Field(gt=0, le=5000)] = 200,
+    start_line: int | None = None,
+    search: Annotated[str | None, "Only lines that hold this text"] = None,
+) -> str:
+    """Read a job's log: its end, the lines from startLine on, or those that match."""
+
+    def pick(log: Path) -> logs.Excerpt:
+        if start_line or search:
+            return logs.stretch(log, start_line or 1, lines, search)
+        return logs.tail(log, lines)
+
+    excerpt = await _read_log(ctx, job_id, pick)
+    if len(excerpt.lines) < excerpt.total:
+        ctx.note(f"{len(excerpt.lines)} of {excerpt.total} lines; startLine selects others.")
+    return excerpt.text()
+
+
+@github.read(scopes=WRITE, keywords="actions build output report zip save")
+async def github_download_artifact(ctx: Context, owner: str, repo: str, artifact_id: int) -> Json:
+    """Save a run's artifact, as a zip file, in the download folder."""
+    file = ctx.local_path(f"github/artifact-{artifact_id}.zip")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    await ctx.send(Request("GET", ACTIONS + "/artifacts/{artifact_id}/zip", into=file))
+    return {"path": str(file), "size": file.stat().st_size}
