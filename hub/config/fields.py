@@ -84,9 +84,11 @@ def _url(value: Json) -> str | None:
 
 
 def _patterns(value: Json) -> tuple[str, ...] | None:
-    if isinstance(value, list) and all(map(_text, value)):
-        return tuple(pattern.strip() for pattern in value)
-    return None
+    if not isinstance(value, list):
+        return None
+    patterns = tuple(_text(item) or "" for item in value)
+    # An invisible character, as pasting leaves, would make a `deny` match nothing.
+    return patterns if all(pattern and pattern.isprintable() for pattern in patterns) else None
 
 
 def _one_of(words: Sequence[str]) -> Kind:
@@ -107,7 +109,7 @@ TYPE = Kind(
     lambda value: _word(value) if re.fullmatch(r"[a-z0-9_.-]{1,100}", _word(value)) else None,
 )
 PATTERNS = Kind(
-    'a list of patterns, such as ["a*", "b"]',
+    'a list of patterns in visible characters, such as ["a*", "b"]',
     {"type": "array", "items": {"type": "string", "minLength": 1}},
     _patterns,
 )

@@ -13,6 +13,7 @@ from hub.config.files import MAX_BYTES, Files
 REFERENCE = re.compile(r"\{env:(?P<env>[^{}]+)\}|\{file:(?P<file>(?:[^{}]|\{env:[^{}]+\})++)\}")
 
 MAX_FILLED = 4 * MAX_BYTES
+_LONGEST_PATH = 4096
 
 
 def references_in(value: Json) -> Iterator[re.Match[str]]:
@@ -53,7 +54,9 @@ class References:
 
     def path(self, text: str, folder: Path) -> Path:
         """A path as a config file means it: `~` is home, and a relative one starts at `folder`."""
-        text = text.strip().replace("\0", "\N{REPLACEMENT CHARACTER}")
+        text = text.strip()
+        if "\0" in text or len(text) > _LONGEST_PATH:
+            return folder / "(an impossible path)"
         return self._home / text[2:] if text[:2] in ("~", "~/", "~\\") else folder / text
 
     def _variable(self, name: str) -> str:

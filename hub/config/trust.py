@@ -11,7 +11,16 @@ from hub.base.errors import ConfigurationError
 from hub.base.folders import Folders
 from hub.base.json import Json, digest
 from hub.config.document import Key, dotted
-from hub.config.fields import CREDENTIALS, FLAG, MODE, NIKCLI_EXTRAS, PATTERN_LISTS, TYPE, fold
+from hub.config.fields import (
+    CREDENTIALS,
+    FLAG,
+    MODE,
+    NIKCLI_EXTRAS,
+    PATTERN_LISTS,
+    TYPE,
+    fold,
+    kind_of,
+)
 from hub.config.files import Files
 from hub.config.layers import Setting
 from hub.config.model import HubSettings, Request, stricter
@@ -78,6 +87,9 @@ class Gate:
 
     def _admits(self, setting: Setting) -> bool:
         if reason := self._reason(setting):
+            if mistake := _mistake(setting):  # Trust would not mend it.
+                self.refused.append((setting, mistake))
+                return False
             request = self._request(setting, reason)
             self.requests.append(request)
             if not request.accepted:
@@ -180,6 +192,16 @@ class Gate:
     def _meaning(self, setting: Setting) -> Json:
         targets = self._references.targets(setting.value, setting.layer.folder)
         return [setting.key, setting.value, [ascii(str(path)) for path in targets]]
+
+
+def _mistake(setting: Setting) -> ConfigurationError | None:
+    try:
+        with setting.located():
+            if (kind := kind_of(setting.key)) and not setting.refers:
+                kind.check(setting.value)
+    except ConfigurationError as error:
+        return error
+    return None
 
 
 def _gives_identity(setting: Setting) -> bool:

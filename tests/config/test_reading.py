@@ -165,6 +165,8 @@ def test_files_as_people_save_them_read_like_clean_ones(machine, content):
         ("tools.deny", ["a"]),
         ("resources", "acme/*"),
         ("resources", [""]),
+        ("resources", ["acme/\N{ZERO WIDTH SPACE}*"]),
+        ("token", "{file:a\0b}"),
         ("baseUrl", "example.com"),
         ("baseUrl", "https://me:hunter2@example.com"),
         ("baseUrl", "https://example.com:port"),

@@ -32,7 +32,6 @@ def test_a_project_may_set_nikclis_fields_a_description_and_narrower_rules(machi
     [
         ({}, {"baseUrl": ELSEWHERE}),
         ({}, {"type": "slack"}),
-        ({}, {"type": 5}),
         ({}, {"timeout": 900}),
         ({}, {"command": ["sh"]}),
         ({}, {"shared": True}),
@@ -91,6 +90,16 @@ def test_an_untrusted_setting_is_reported_and_the_users_own_stands(machine, hub)
     machine.editor().trust()
     assert machine.config().settings != before
     assert not machine.config().problems
+
+
+@pytest.mark.parametrize(
+    ("found", "words"), [({"readonly": True}, "Did you mean readOnly"), ({"type": 5}, "must be")]
+)
+def test_a_projects_mistake_is_named_as_one_and_not_offered_for_trust(machine, found, words):
+    machine.user_has(work=GITHUB)
+    machine.project_has(work=found)
+    assert words in str(machine.entry().problem)
+    assert (machine.entry().type, waiting(machine)) == ("github", [])
 
 
 def test_a_projects_mistake_does_not_remove_the_users_setting(machine):
