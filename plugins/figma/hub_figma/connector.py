@@ -17,6 +17,7 @@ from hub.sdk import (
     Reply,
     Resource,
     Token,
+    ToolError,
     dig,
 )
 from hub_figma.links import unpack
@@ -25,6 +26,8 @@ TOKEN_PAGE = "https://www.figma.com/settings"
 _NEW_TOKEN = f"Make a new one at {TOKEN_PAGE}, under Security."
 _SCOPES = re.compile(r"Invalid scope(?:\(s\))?:?\s*(.*?)(?:\. This endpoint requires (.*))?$")
 _SCOPE = re.compile(r"\w+:\w+")
+_TOO_LARGE = re.compile(r"too large|render timeout|smaller request", re.IGNORECASE)
+"""A request that Figma gave up on. Sent again it would fail again, and spend more quota."""
 _HINTS = {
     403: "Check that this account can open the file, and that its plan has the feature.",
     404: "Check the key or id, and that the file is shared with this account.",
@@ -57,6 +60,9 @@ def interpret(reply: Reply) -> None:
     if reply.status in (401, 403) and (refusal := _refusal(said, reply.status)):
         raise refusal
     message = f"Figma answered {reply.status}: {said}" if said else None
+    if message and reply.status in (400, 500) and _TOO_LARGE.search(said):
+        hint = "Ask for less: fewer ids, a smaller depth or a lower scale."
+        raise ToolError(message, hint=hint, code="too_large", status=reply.status)
     raise reply.error(message, hint=_HINTS.get(reply.status))
 
 

@@ -5,11 +5,12 @@ for each node, and is then read a node at a time. Either way a node is Figma's o
 """
 
 import asyncio
+import re
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, BinaryIO, TypeAlias, TypeVar
 
 from hub.sdk import Json, ToolError, dumps, loads
 
@@ -140,11 +141,26 @@ def split(source: Path, target: Path) -> None:
             "CREATE TABLE nodes (number INTEGER PRIMARY KEY, parent, id, children, json);"
         )
         try:
-            events = ijson.basic_parse(file, buf_size=_CHUNK, use_float=True)
+            events = ijson.basic_parse(_Mended(file), buf_size=_CHUNK, use_float=True)
             db.executemany("INSERT INTO nodes VALUES (?, ?, ?, ?, ?)", _rows(events))
         except ijson.JSONError as error:
             raise ValueError(error) from error
         db.executescript("CREATE INDEX a ON nodes (parent); CREATE INDEX b ON nodes (id);")
+
+
+class _Mended:
+    """A file whose halves of surrogate pairs, which the parser refuses, read as U+FFFD."""
+
+    _ESCAPE = re.compile(rb"\\(?:\\|ud[89ab]..\\ud[c-f]..|(ud[89a-f]..))", re.IGNORECASE)
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+
+    def read(self, size: int) -> bytes:
+        chunk = bytearray(self._file.read(size))
+        while b"\\" in chunk[-12:] and (more := self._file.read(12)):  # Never part an escape.
+            chunk += more
+        return self._ESCAPE.sub(lambda match: rb"\ufffd" if match[1] else match[0], bytes(chunk))
 
 
 def _rows(events: Iterable[tuple[str, Json]]) -> Iterator[tuple[Json, ...]]:

@@ -16,12 +16,10 @@ from pathlib import Path
 from hub.sdk import (
     Context,
     HubError,
-    InvalidInput,
     Json,
     RateLimited,
     Request,
     ToolError,
-    Unavailable,
     dig,
     digest,
 )
@@ -183,17 +181,11 @@ async def _fetch(ctx: Context, folder: Path, want: Want) -> Copy:
         try:
             return await _download(ctx, folder, want.in_full, PATIENCE)
         except (HubError, TimeoutError) as error:
-            if not _is_too_large(error):
+            if isinstance(error, HubError) and error.code != "too_large":
                 raise
             with suppress(OSError):
                 too_large.touch()
     return await _download(ctx, folder, want)
-
-
-def _is_too_large(error: Exception) -> bool:
-    if isinstance(error, InvalidInput | Unavailable):
-        return any(word in error.message.lower() for word in ("large", "timeout", "timed out"))
-    return isinstance(error, TimeoutError) or getattr(error, "code", None) == "too_large"
 
 
 async def _download(ctx: Context, folder: Path, want: Want, patience: float | None = None) -> Copy:

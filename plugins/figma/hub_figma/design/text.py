@@ -20,7 +20,12 @@ _SPACINGS = {
     "listSpacing": "list-gap",
     "maxLines": "max-lines",
 }
-_RESETS = {"italic": "upright", "textDecoration": "undecorated", "textCase": "original"}
+_RESETS = {
+    "italic": "upright",
+    "textDecoration": "undecorated",
+    "textCase": "original",
+    "letterSpacing": "spacing=0",
+}
 _PLAIN_FACES = {"regular", "medium", "bold", "semibold", "light", "thin", "black", "italic"}
 _EXCERPT = 20
 

@@ -1,6 +1,5 @@
 """A line for each node, indented under its parent, with repeats stated once."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from typing import TypeAlias
@@ -20,10 +19,6 @@ Line: TypeAlias = tuple[int, str, str, tuple[str | Shared, ...]]
 _TYPES = {"CANVAS": "page", "RECTANGLE": "rect", "COMPONENT_SET": "set", "VECTOR": "svg"}
 _PATHS = {"VECTOR", "BOOLEAN_OPERATION", "STAR", "LINE", "ELLIPSE", "REGULAR_POLYGON"}
 _HOLDERS = {"FRAME", "GROUP", "INSTANCE"}
-_AUTOMATIC_NAME = re.compile(
-    r"(Frame|Group|Rectangle|Ellipse|Vector|Line|Star|Polygon|Union|Subtract|Intersect|Exclude)"
-    r"( \d+)?"
-)
 _WORTH_A_LABEL = 10
 _PATTERN = 10
 """An auto-layout of this many shapes is a picture, not a layout to build."""
@@ -115,7 +110,7 @@ class Description:
         get = node.get
         name, characters = get("name", ""), get("characters")
         words: list[str | Shared] = []
-        if self._every_layer or not (characters or _AUTOMATIC_NAME.fullmatch(name)):
+        if self._every_layer or not (characters or _automatic(name, get("type", ""))):
             words.append(dumps(name))
         words += (
             layout.placement(node, parent),
@@ -187,6 +182,11 @@ def _state(node: Node) -> list[str]:
     if (status := node.get("devStatus")) and status.get("type", "NONE") != "NONE":
         words.append(paint.word(status["type"]))
     return words
+
+
+def _automatic(name: str, type: str) -> bool:
+    """Whether a layer has the name that Figma gave it, such as `Frame 12`."""
+    return name.rstrip("0123456789 ") == type.title()
 
 
 def _drawing(node: Node) -> bool:

@@ -11,11 +11,8 @@ from hub_figma.design.paint import colour
 
 KEY = "AcmeSiteDesign"
 _COLOURS = {"white": "FFFFFF", "ink": "1B1F24", "brand": "2F5BEA", "error": "D92D20"}
-STYLES = {
-    "9:1": ("Brand/Primary", "FILL", "brand"),
-    "9:2": ("Feedback/Error", "FILL", "error"),
-    "9:3": ("Heading", "TEXT", None),
-}
+_FILL_STYLES = {"brand": "9:1", "error": "9:2"}
+_STYLES = {"9:1": ("Brand", "FILL"), "9:2": ("Error", "FILL"), "9:3": ("Heading", "TEXT")}
 Box = tuple[int, int, int, int]
 
 
@@ -23,7 +20,6 @@ def _node(type: str, id: str, name: str, box: Box, fill: str, **fields: Json) ->
     red, green, blue = (byte / 255 for byte in bytes.fromhex(_COLOURS[fill]))
     bounds = dict(zip(("x", "y", "width", "height"), box, strict=True))
     solid = {"type": "SOLID", "color": {"r": red, "g": green, "b": blue, "a": 1}}
-    used = {"fill": id for id, (_, _, shade) in STYLES.items() if shade == fill}
     return {
         **_layer(type, id, name),
         "blendMode": "PASS_THROUGH",
@@ -31,7 +27,7 @@ def _node(type: str, id: str, name: str, box: Box, fill: str, **fields: Json) ->
         "absoluteRenderBounds": bounds,
         "fills": [{**solid, "blendMode": "NORMAL"}],
         "effects": [],
-        "styles": used,
+        "styles": {"fill": _FILL_STYLES[fill]} if fill in _FILL_STYLES else {},
         **fields,
     }
 
@@ -65,14 +61,9 @@ def _stack(type: str, id: str, name: str, box: Box, fill: str, pad: int, **field
 def _button(id: str, label: str, x: int, y: int) -> Node:
     main = id == "3:1"
     words = _text("3:2" if main else f"I{id};3:2", label, x + 171 - 4 * len(label), y + 12, "white")
-    return _stack(
-        "COMPONENT" if main else "INSTANCE",
-        *(id, "Button", (x, y, 342, 48), "brand", 12),
-        counterAxisAlignItems="CENTER",
-        cornerRadius=8,
-        children=[words],
-        **({} if main else {"componentId": "3:1", "overrides": []}),
-    )
+    button = _stack("COMPONENT", id, "Button", (x, y, 342, 48), "brand", 12, children=[words])
+    button |= {"counterAxisAlignItems": "CENTER", "cornerRadius": 8}
+    return button if main else button | {"type": "INSTANCE", "componentId": "3:1", "overrides": []}
 
 
 def _screen(row: int, name: str, x: int, line: str, fill: str, action: str) -> Node:
@@ -110,7 +101,7 @@ def file() -> Json:
         "componentSets": {},
         "styles": {
             id: {**entry, "key": f"acme-style-{id[-1]}", "name": name, "styleType": kind}
-            for id, (name, kind, _) in STYLES.items()
+            for id, (name, kind) in _STYLES.items()
         },
     }
 

@@ -1,0 +1,125 @@
+"""The compact text itself, with no hub around it."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hub_figma.copies import Copy
+from hub_figma.design.tree import Description, outline
+from tests.plugins.figma.designs import describe, file, node, solid, text
+from tests.plugins.figma.reader import read
+
+words = st.text(
+    st.characters(exclude_categories=["Cs"]) | st.sampled_from('"\\\n|:() '), min_size=1
+)
+
+
+@given(words, words)
+def test_names_and_text_come_back_exactly(name, characters):
+    layers = read(describe(node("1:1", "FRAME", text("1:2", characters), name=name + "!")))
+    assert json.loads(layers["1:1"].words[0]) == name + "!"
+    assert layers["1:2"].text == characters
+
+
+@given(st.lists(st.tuples(st.text("ab 😀", min_size=1, max_size=30), st.booleans()), min_size=1))
+def test_a_run_marks_exactly_its_characters(pieces):
+    marks = [int(bold) for piece, bold in pieces for _ in piece]
+    layer = text(
+        "1:1",
+        "".join(piece for piece, _ in pieces),
+        characterStyleOverrides=marks,
+        styleOverrideTable={"1": {"fontWeight": 700}},
+    )
+    runs = read(describe(layer))["1:1"].runs
+    assert all(change == ["700"] for _, change in runs)
+    bold = [place for span, _ in runs for place in range(span.start, span.stop)]
+    assert bold == [place for place, mark in enumerate(marks) if mark]
+
+
+def test_a_run_can_switch_a_feature_off():
+    base = {"italic": True, "textDecoration": "UNDERLINE", "letterSpacing": 2}
+    plain = {"italic": False, "textDecoration": "NONE", "letterSpacing": 0}
+    layer = text("1:1", "ab", style=base, characterStyleOverrides=[0, 1])
+    ((_, change),) = read(describe(layer | {"styleOverrideTable": {"1": plain}}))["1:1"].runs
+    assert set(change) == {"upright", "undecorated", "spacing=0"}
+
+
+def test_two_styles_of_one_name_keep_their_own_values():
+    layers = [
+        text(f"1:{n}", "Hi", size, styles={"text": f"9:{size}"})
+        for n, size in enumerate([14, 16] * 2)
+    ]
+    found = read(describe(*layers, styles={"9:14": {"name": "Body"}, "9:16": {"name": "Body"}}))
+    assert [layer.words[-2:] for layer in found.values()] == [
+        [size, 'style="Body"'] for size in ["14px", "16px"] * 2
+    ]
+
+
+def test_a_repeated_instance_is_stated_once_and_a_changed_one_in_full():
+    def card(id, label):
+        return node(id, "INSTANCE", text(f"I{id};5:2", label), componentId="5:1")
+
+    description = describe(card("1:1", "Buy"), card("1:2", "Buy"), card("1:3", "Sell"))
+    assert description.count('"Buy"') == 1
+    layers = read(description)
+    assert [layers[f"I1:{n};5:2"].text for n in (1, 2, 3)] == ["Buy", "Buy", "Sell"]
+
+
+def test_only_names_that_figma_made_up_are_dropped():
+    description = describe(node("1:1", name="Frame 12"), node("1:2", "COMPONENT", name="Group"))
+    assert "Frame 12" not in description
+    assert '"Group"' in description
+
+
+def test_hidden_layers_and_the_insides_of_icons_are_there_on_request():
+    icon = node("1:2", "GROUP", node("1:3", "VECTOR"))
+    frame = node("1:1", "FRAME", icon, text("1:4", "Shown"), text("1:5", "Not", visible=False))
+    brief = Description(Copy(file(frame)))
+    assert list(read("\n".join(brief.of([frame], 9)))) == ["1:1", "1:2", "1:4"]
+    assert brief.hidden == 1
+    whole = read("\n".join(Description(Copy(file(frame)), every_layer=True).of([frame], 9)))
+    assert len(whole) == 5
+    assert "hidden" in whole["1:5"].words
+
+
+@pytest.mark.parametrize(
+    ("box", "end", "expected"),
+    [
+        ((0, 0, 100, 100), (1, 1), "135deg,#000 0%,#FFF 100%"),
+        ((0, 0, 200, 100), (1, 1), "153deg,#000 0%,#FFF 100%"),  # CSS's "to bottom right".
+        ((0, 0, 200, 100), (0, 0.5), "180deg,#000 0%,#FFF 50%"),
+    ],
+)
+def test_a_gradient_is_the_css_that_draws_it(box, end, expected):
+    gradient = {
+        "type": "GRADIENT_LINEAR",
+        "gradientHandlePositions": [{"x": 0, "y": 0}, {"x": end[0], "y": end[1]}],
+        "gradientStops": [{"position": n, "color": solid(n, n, n)["color"]} for n in (0, 1)],
+    }
+    assert f"linear-gradient({expected})" in describe(node("1:1", box=box, fills=[gradient]))
+
+
+def test_unknown_kinds_of_node_paint_and_effect_are_named():
+    novel = node("1:1", "HOLOGRAM", fills=[{"type": "VIDEO"}], effects=[{"type": "GLASS"}])
+    assert describe(novel) == 'hologram 1:1 "Layer 1:1" 100x50 fill=video() glass'
+
+
+def test_a_board_keeps_its_notes_and_arrows():
+    ends = {"connectorStart": {"endpointNodeId": "1:1"}, "connectorEnd": {"endpointNodeId": "1:3"}}
+    layers = read(
+        describe(node("1:1", "STICKY", characters="Ship"), node("1:2", "CONNECTOR", **ends))
+    )
+    assert layers["1:1"].text == "Ship"
+    assert (layers["1:2"].value("from"), layers["1:2"].value("to")) == ("1:1", "1:3")
+
+
+def test_an_outline_looks_through_sections():
+    ready = {"devStatus": {"type": "READY_FOR_DEV"}}
+    section = node("1:1", "SECTION", node("1:2", "FRAME", text("1:3", "Hi"), **ready))
+    assert outline(file(section)["document"]["children"]) == [
+        'page 0:1 "Page"',
+        ' section 1:1 "Layer 1:1" 100x50',
+        '  frame 1:2 "Layer 1:2" 100x50 ready-for-dev +1',
+    ]

@@ -1,0 +1,65 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hub.sdk import InvalidInput
+from hub_figma import links
+
+SITE = "https://www.figma.com"
+NODES = ("fileKey", "ids")
+
+
+def unpack(parameters, **args):
+    return links.unpack(args, parameters, "https://api.figma.com")
+
+
+@pytest.mark.parametrize(
+    ("link", "key", "node"),
+    [
+        (f"{SITE}/design/Abc1/Title?node-id=12-34&t=x", "Abc1", "12:34"),
+        (f" {SITE}/file/Abc1/Title?node-id=12%3A34\n", "Abc1", "12:34"),
+        ("figma.com/board/Abc1?node-id=1-2", "Abc1", "1:2"),
+        (f"{SITE}/proto/Abc1/A,B?node-id=I1-2%3B3-4", "Abc1", "I1:2;3:4"),
+        (f"{SITE}/design/Abc1/branch/Def2/Title?node-id=1-2", "Def2", "1:2"),
+    ],
+)
+def test_a_link_gives_the_file_and_the_node_from_either_argument(link, key, node):
+    expected = {"fileKey": key, "ids": [node]}
+    assert unpack(NODES, fileKey=link) == expected
+    assert unpack(NODES, ids=[link]) == expected
+    assert unpack(NODES, ids=link) == expected
+    assert unpack(["fileKey"], fileKey=link) == {"fileKey": key}
+
+
+@pytest.mark.parametrize("ids", ["1-2, 3:4", '["1:2", "3-4"]', ["1%3A2", " #3:4", "1:2"]])
+def test_ids_are_read_as_people_and_models_write_them(ids):
+    link = f"{SITE}/design/K?node-id=9-9"
+    assert unpack(NODES, fileKey=link, ids=ids) == {"fileKey": "K", "ids": ["1:2", "3:4"]}
+
+
+def test_team_folder_and_comment_links():
+    page = f"{SITE}/files/77/team/12/project/34/Web"
+    assert unpack(["teamId"], teamId=page) == {"teamId": "12"}
+    assert unpack(["folderId"], folderId=page) == {"folderId": "34"}
+    assert unpack(["teamId", "folderId"], teamId=page) == {"teamId": "12", "folderId": "34"}
+    comment = unpack(["fileKey", "commentId"], commentId=f"{SITE}/design/K?node-id=1-2#567")
+    assert comment == {"fileKey": "K", "commentId": "567"}
+
+
+@pytest.mark.parametrize(
+    ("args", "said"),
+    [
+        ({"fileKey": f"{SITE}/community/file/123/Kit"}, "copy's link"),
+        ({"fileKey": "https://notfigma.com/design/K"}, "figma.com address"),
+        ({"fileKey": "K", "ids": [f"{SITE}/design/K"]}, "Copy link to selection"),
+        ({"fileKey": "K", "ids": [f"{SITE}/design/Other?node-id=1-2"]}, "different files"),
+    ],
+)
+def test_a_link_that_cannot_serve_says_why(args, said):
+    with pytest.raises(InvalidInput, match=said):
+        unpack(NODES, **args)
+
+
+@given(st.from_regex(r"I?[0-9]+:[0-9]+(;[0-9]+:[0-9]+)*", fullmatch=True))
+def test_a_link_that_we_print_is_accepted(node):
+    assert unpack(NODES, fileKey=links.url("K", node)) == {"fileKey": "K", "ids": [node]}
