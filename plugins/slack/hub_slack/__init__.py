@@ -1,0 +1,27 @@
+"""nikhub's Slack connector."""
+
+from hub.sdk import Connector, hookimpl
+from hub_slack import (  # noqa: F401  Importing an area declares its operations.
+    canvases,
+    channels,
+    files,
+    groups,
+    history,
+    lists,
+    members,
+    messages,
+    people,
+    raw,
+    reactions,
+    scheduled,
+    search,
+    unreads,
+)
+from hub_slack.connector import slack
+
+__all__ = ["slack"]
+
+
+@hookimpl
+def hub_connectors() -> list[Connector]:
+    return [slack]

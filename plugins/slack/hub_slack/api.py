@@ -1,0 +1,101 @@
+"""Calling a Web API method. Every method takes a form-encoded POST."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from hub.sdk import BodyCursor, Context, HubError, Json, OAuthSettings, Request, Secret, dumps
+
+USER_TOKEN = "userToken"
+CURSOR = BodyCursor("response_metadata.next_cursor")
+LARGEST_PAGE = 999
+MANAGE = ["channels:manage", "channels:write", "groups:write"]
+
+Limit = Annotated[int, Field(ge=1)]
+
+# Slack's HTTP verbs are no guide to this: auth.revoke and users.deletePhoto are GETs.
+READS = frozenset(
+    """
+    api.test assistant.search.context assistant.search.info auth.teams.list auth.test
+    blocks.validate bookmarks.list bots.info calls.info canvases.sections.lookup
+    chat.getPermalink chat.scheduledMessages.list conversations.history conversations.info
+    conversations.list conversations.listConnectInvites conversations.members
+    conversations.replies dnd.info dnd.teamInfo emoji.list files.info files.list
+    files.remote.info files.remote.list pins.list reactions.get reactions.list reminders.info
+    reminders.list search.all search.files search.messages slackLists.download.get
+    slackLists.items.info slackLists.items.list stars.list team.info team.preferences.list
+    team.profile.get usergroups.list usergroups.users.list users.conversations
+    users.getPresence users.identity users.info users.list users.lookupByEmail
+    users.profile.get workflows.featured.list
+    """.split()  # noqa: SIM905
+)
+
+# These prepare something that nobody sees until a later write fills it.
+_UNSEEN = frozenset({"conversations.open", "files.getUploadURLExternal"})
+
+# With an organisation-wide token, these must be told which workspace is meant.
+_PER_WORKSPACE = (
+    "bots.info",
+    "chat.scheduledMessages.list",
+    "conversations.create",
+    "conversations.list",
+    "files.list",
+    "search.",
+    "usergroups.",
+    "users.conversations",
+    "users.list",
+)
+
+
+class SlackSettings(OAuthSettings):
+    team_id: str | None = None
+    """The workspace to work in, for a token that spans an Enterprise organisation."""
+    user_token: Secret = None
+    """A person's token (xoxp-), for search, unreads and status."""
+
+
+def request(ctx: Context, method: str, /, *, as_person: bool = False, **args: Json) -> Request:
+    if method.startswith(_PER_WORKSPACE):
+        args.setdefault("team_id", ctx.settings(SlackSettings).team_id)
+    return Request(
+        "POST",
+        "/{method}",
+        {"method": method},
+        form={
+            name: value if isinstance(value, str) else dumps(value)
+            for name, value in args.items()
+            if value is not None
+        },
+        harmless=method in READS or method in _UNSEEN,
+        secret=USER_TOKEN if as_person else None,
+    )
+
+
+async def call(ctx: Context, method: str, /, *, as_person: bool = False, **args: Json) -> Json:
+    return await ctx.json(request(ctx, method, as_person=as_person, **args)) or {}
+
+
+def has_user_token(ctx: Context) -> bool:
+    return ctx.settings(SlackSettings).user_token is not None
+
+
+async def whoami(ctx: Context, *, as_person: bool = False) -> Json:
+    """What `auth.test` says of a token; it never changes."""
+    return await ctx.memo(
+        f"whoami:{as_person}", lambda: call(ctx, "auth.test", as_person=as_person), seconds=86400
+    )
+
+
+def any_conversation(access: str) -> list[str]:
+    """The scopes that give an access, one for each type of conversation."""
+    return [f"{kind}:{access}" for kind in ("channels", "groups", "im", "mpim")]
+
+
+async def ensure(ctx: Context, method: str, already: str, /, **args: Json) -> Json:
+    """Make something so. The error `already`, by which it is so already, is no failure."""
+    try:
+        return await call(ctx, method, **args)
+    except HubError as error:
+        if error.code != already:
+            raise
+        return {}

@@ -1,0 +1,159 @@
+"""All that a message shows, from its text, blocks and attachments, as one piece of markup."""
+
+import re
+from collections.abc import Iterable
+
+from hub.sdk import Json
+from hub_slack import times
+from hub_slack.markup import escape
+
+_WORD = re.compile(r"[^\W_]+")
+_STYLES = {"code": "`", "bold": "*", "italic": "_", "strike": "~"}
+# Where the blocks and elements that need no rule of their own keep what they show.
+_SHOWN = (
+    *("title", "subtitle", "label", "text", "body", "description", "details", "output"),
+    *("fields", "elements", "blocks", "child_blocks", "tasks", "element", "accessory", "actions"),
+)
+
+
+def content(message: Json) -> str:
+    own = _with_blocks(message)
+    if not (attachments := message.get("attachments")):
+        return own
+    return _lines([own, "\n\n".join(filter(None, map(_attachment, attachments)))])
+
+
+def is_laid_out(message: Json) -> bool:
+    """Whether it has blocks other than those that Slack makes of plain text."""
+    return any(block.get("type") != "rich_text" for block in message.get("blocks") or ())
+
+
+def _with_blocks(message: Json) -> str:
+    """Beside blocks, `text` may be a copy of them, a summary or something else again."""
+    text: str = message.get("text") or ""
+    typed = text and "client_msg_id" in message and not is_laid_out(message)
+    if typed or not (drawn := _draw(message.get("blocks"))):
+        return text
+    in_text, in_blocks = set(_WORD.findall(text)), set(_WORD.findall(drawn))
+    if text and in_blocks <= in_text:
+        return text
+    return drawn if in_text <= in_blocks else f"{text}\n{drawn}"
+
+
+def _attachment(attachment: Json) -> str:
+    get = attachment.get
+    shared = [item.get("message", {}).get("blocks") for item in get("message_blocks") or ()]
+    body = _lines(
+        [
+            _link(get("title_link"), get("title")),
+            _with_blocks(attachment) or _draw(shared),
+            *(
+                ": ".join(
+                    str(field[key])
+                    for key in ("title", "value")
+                    if field.get(key) not in (None, "")
+                )
+                for field in get("fields") or ()
+            ),
+        ]
+    )
+    text = _lines(
+        [
+            get("pretext"),
+            get("author_name"),
+            body or get("fallback"),
+            None if get("from_url") else _link(get("image_url"), None),
+            *(
+                f"[file {file.get('id')}: {escape(file.get('name') or '')}]"
+                for file in get("files") or ()
+            ),
+            *(
+                _link(action["url"], action.get("text"))
+                for action in get("actions") or ()
+                if action.get("url")
+            ),
+            _link(get("from_url") if get("is_share") else None, get("footer")),
+        ]
+    )
+    return _quoted(text)
+
+
+def _draw(node: Json) -> str:
+    if isinstance(node, list):
+        return _lines(map(_draw, node))
+    if not isinstance(node, dict):
+        return escape(node) if isinstance(node, str) else ""
+    get = node.get
+    match get("type"):
+        case "mrkdwn" | "plain_text":
+            return str(get("text") or "")
+        case "rich_text_section":
+            return "".join(map(_span, get("elements") or ())).removesuffix("\n")
+        case "rich_text_quote":
+            return _quoted(_draw(node | {"type": "rich_text_section"}))
+        case "rich_text_preformatted":
+            return f"```{_draw(node | {'type': 'rich_text_section'})}```"
+        case "rich_text_list":
+            indent, ordered = "    " * (get("indent") or 0), get("style") == "ordered"
+            items = enumerate(get("elements") or (), 1 + (get("offset") or 0))
+            return _lines(
+                f"{indent}{f'{n}.' if ordered else '•'} {_draw(item)}" for n, item in items
+            )
+        case "table":
+            return _lines(" | ".join(map(_draw, row)) for row in get("rows") or ())
+        case "context" | "actions":
+            return " ".join(filter(None, map(_draw, get("elements") or ())))
+        case "button":
+            label = _draw(get("text"))
+            return _link(node["url"], label) if get("url") else f"[{label}]"
+        case "image":
+            label = f"image: {_draw(get('title') or get('alt_text'))}"
+            # An image with no block of its own is an icon beside the text.
+            return _link(get("image_url"), label) if "block_id" in node else f"[{label}]"
+        case "video":
+            return _lines(
+                [
+                    _link(get("title_url") or get("video_url"), _draw(get("title"))),
+                    _draw(get("description")),
+                ]
+            )
+    return _lines(_draw(node[key]) for key in _SHOWN if key in node)
+
+
+def _span(element: Json) -> str:
+    get = element.get
+    match get("type"):
+        case "user":
+            return f"<@{get('user_id')}>"
+        case "channel":
+            return f"<#{get('channel_id')}>"
+        case "usergroup":
+            return f"<!subteam^{get('usergroup_id')}>"
+        case "broadcast":
+            return f"<!{get('range')}>"
+        case "emoji":
+            return f":{get('name')}:"
+        case "date":
+            return escape(get("fallback") or times.shown(get("timestamp")) or "")
+    text = _link(get("url"), escape(str(get("text") or get("value") or "")))
+    for style, sign in _STYLES.items():
+        if (get("style") or {}).get(style) and (core := text.strip()):
+            text = text.replace(core, f"{sign}{core}{sign}", 1)
+    return text
+
+
+def _link(url: str | None, label: str | None) -> str:
+    if not url:
+        return label or ""
+    target = escape(url.replace("&amp;", "&")).replace("|", "%7C").replace(" ", "%20")
+    if label and ("<" in label or ">" in label):
+        return f"{label} <{target}>"
+    return f"<{target}|{label}>" if label else f"<{target}>"
+
+
+def _quoted(text: str) -> str:
+    return text and "&gt; " + text.replace("\n", "\n&gt; ")
+
+
+def _lines(parts: Iterable[str | None]) -> str:
+    return "\n".join(filter(None, parts))

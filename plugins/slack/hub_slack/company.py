@@ -1,0 +1,56 @@
+"""Acme, the sandbox's made-up company, whose release 2.0 is held up by a checkout bug."""
+
+import time
+
+from hub.sdk import Json
+
+SITE = "https://acme.slack.com"
+TEAM = "T0ACME0001"
+BOT, ADA, GRACE, LINUS = "U0NIKHUB01", "U0ADA00001", "U0GRACE001", "U0LINUS001"
+PEOPLE = {
+    ADA: ("ada", "Engineering lead"),
+    GRACE: ("grace", "Designer"),
+    LINUS: ("linus", "Engineer"),
+    BOT: ("nikhub", ""),
+}
+GENERAL, BUILDS, ENG = "C0GENERAL1", "C0BUILDS01", "C0ENG00001"
+CHANNELS = {
+    GENERAL: ("general", "Company news"),
+    BUILDS: ("builds", "CI results for acme/site"),
+    ENG: ("eng", "Shipping release 2.0"),
+}
+
+
+def seed() -> dict[str, Json]:
+    now = int(time.time())
+
+    def ago(minutes: int) -> str:
+        return f"{now - minutes * 60}.000100"
+
+    def said(minutes: int, user: str, text: str, **more: Json) -> Json:
+        return {"type": "message", "ts": ago(minutes), "user": user, "text": text, **more}
+
+    alert = {
+        "title": "CI failed on main",
+        "title_link": "https://github.com/acme/site/actions",
+        "text": "The checkout tests failed.",
+        "fields": [{"title": "Repository", "value": "acme/site"}],
+    }
+    from_ci = {"subtype": "bot_message", "username": "CI", "bot_id": "B0CI000001"}
+    eyes = [{"name": "eyes", "users": [ADA, GRACE], "count": 2}]
+    messages = {
+        GENERAL: [said(600, ADA, f"Release 2.0 goes out this week. Follow along in <#{ENG}>.")],
+        BUILDS: [{"type": "message", "ts": ago(95), "text": "", "attachments": [alert], **from_ci}],
+        ENG: [
+            said(
+                90,
+                LINUS,
+                "Release 2.0 is blocked: checkout is broken and CI is red.",
+                reactions=eyes,
+            ),
+            said(80, ADA, f"<@{LINUS}> can you take the checkout bug today?", thread_ts=ago(90)),
+            said(75, LINUS, "On it. I will open a pull request.", thread_ts=ago(90)),
+            said(30, GRACE, "The checkout design is final, error state included."),
+        ],
+    }
+    return {"messages": messages}

@@ -1,0 +1,207 @@
+"""Finding channels and people by name.
+
+Slack has no such look-up, only lists that take minutes to read in a large workspace. So a list is
+read no further than the name needs, each page is stored, and the next call carries on from there.
+"""
+
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+
+from hub.sdk import (
+    Context,
+    HubError,
+    InvalidInput,
+    Json,
+    NotFound,
+    Page,
+    PermissionDenied,
+    RateLimited,
+    ToolError,
+    choose,
+    dig,
+)
+from hub_slack.api import CURSOR, LARGEST_PAGE, call
+from hub_slack.store import Entry, Scan, Store
+from hub_slack.times import DAY
+
+RECHECK_AFTER = 60
+"""Seconds after which a channel's name is confirmed before use, as it may have been renamed."""
+SEARCH_SECONDS = 10
+"""How long a search may spend reading a list before it answers with what it has."""
+
+
+@dataclass(frozen=True)
+class Listing:
+    kind: str
+    method: str
+    items: str
+
+
+CHANNELS = Listing("channel", "conversations.list", "channels")
+PEOPLE = Listing("person", "users.list", "members")
+
+
+def entry_of(kind: str, raw: Json) -> Entry:
+    handle = raw.get("name") or ""
+    if kind == "person":
+        profile = _only(raw.get("profile") or {}, "display_name real_name title email")
+        data = _only(raw, "id name deleted is_bot tz") | {"profile": profile}
+        display = profile.get("display_name", "")
+        full = profile.get("real_name") or raw.get("real_name") or ""
+        about = f"{profile.get('email', '')} {profile.get('title', '')}"
+        label = display or full or handle
+        return Entry(raw["id"], kind, label, data, time.time(), (handle, display, full), about)
+    data = _only(raw, "id name user is_im is_mpim is_private is_archived is_member num_members")
+    texts = {key: dig(raw, f"{key}.value") or "" for key in ("topic", "purpose")}
+    data |= {key: {"value": text} for key, text in texts.items() if text}
+    kind = "dm" if raw.get("is_im") or raw.get("is_mpim") else kind
+    names = (handle, raw.get("name_normalized") or "", "")
+    return Entry(raw["id"], kind, handle, data, time.time(), names, " ".join(texts.values()))
+
+
+def _only(raw: Json, keys: str) -> dict[str, Json]:
+    return {key: raw[key] for key in keys.split() if raw.get(key)}
+
+
+def learn(ctx: Context, listing: Listing, *objects: Json) -> None:
+    """Store what an answer happened to reveal."""
+    Store(ctx).put(entry_of(listing.kind, raw) for raw in objects if raw.get("id"))
+
+
+async def channel_by_id(ctx: Context, id: str, *, as_person: bool = False) -> Json:
+    known = Store(ctx).get([id])
+    if known and time.time() - known[0].seen < RECHECK_AFTER:
+        return known[0].data
+    answer = await call(ctx, "conversations.info", as_person=as_person, channel=id)
+    channel = {"id": id} | (answer.get("channel") or {})
+    if not as_person:
+        learn(ctx, CHANNELS, channel)
+    return channel
+
+
+async def channel_named(ctx: Context, name: str) -> Json:
+    store, asked, tried_own = Store(ctx), time.time(), False
+    while not (found := await _confirmed(ctx, name)):
+        scan = store.scan(CHANNELS.kind)
+        if scan and (scan.pages > 1 or scan.cursor) and not tried_own:
+            # In a large workspace the channel is most likely among the few that we are in.
+            tried_own = True
+            with suppress(HubError):
+                learn(ctx, CHANNELS, *(await _page(ctx, "users.conversations"))["channels"])
+        elif _rules_out(scan, asked):
+            raise _no_such(
+                store, CHANNELS, name, "A private channel is hidden until the app is invited."
+            )
+        else:
+            await _advance(ctx, CHANNELS)
+    return found
+
+
+async def _confirmed(ctx: Context, name: str) -> Json:
+    store = Store(ctx)
+    for entry in store.named(CHANNELS.kind, name):
+        if time.time() - entry.seen >= RECHECK_AFTER:
+            try:
+                await channel_by_id(ctx, entry.id)
+            except NotFound:
+                store.drop(entry.id)
+    found = store.named(CHANNELS.kind, name)
+    exact = [entry for entry in found if entry.label.casefold() == name.casefold()]
+    return (exact or found)[0].data if found else None
+
+
+async def person_named(ctx: Context, name: str) -> Json:
+    """A username is unique, so it ends the search. Other names need the whole list."""
+    store, asked = Store(ctx), time.time()
+    while True:
+        scan = store.scan(PEOPLE.kind)
+        if scan and asked - scan.started < DAY:
+            found = [entry.data for entry in store.named(PEOPLE.kind, name)]
+            found = [person for person in found if not person.get("deleted")] or found
+            if found and (scan.finished or any(p.get("name") == name.casefold() for p in found)):
+                return found[0] if len(found) == 1 else _refuse_tie(name, found)
+            if _rules_out(scan, asked):
+                raise _no_such(store, PEOPLE, name, "An e-mail address or an id works too.")
+        await _advance(ctx, PEOPLE)
+
+
+def _refuse_tie(name: str, people: list[Json]) -> Json:
+    def known_as(person: Json) -> list[str]:
+        return [f"@{person.get('name')}, {dig(person, 'profile.real_name')}", name, person["id"]]
+
+    return choose("person", name, people, known_as)
+
+
+def _rules_out(scan: Scan | None, asked: float) -> bool:
+    """Whether a name that a scan lacks does not exist. The longer the list, the longer it holds."""
+    return bool(scan and scan.finished and scan.finished + 30 * (scan.pages - 1) >= asked)
+
+
+def _no_such(store: Store, listing: Listing, name: str, advice: str) -> NotFound:
+    near = store.search(listing.kind, name, 5) or store.search(listing.kind, name[:3], 5)
+    sign = "#" if listing is CHANNELS else "@"
+    labels = ", ".join(sign + entry.data.get("name", entry.id) for entry in near)
+    return NotFound(
+        f"No {listing.kind} is called {name!r}.",
+        hint=f"Similar: {labels}. {advice}" if near else advice,
+    )
+
+
+async def search(ctx: Context, listing: Listing, query: str, limit: int) -> Page:
+    """Slack's objects that match, from the stored list, which is first brought up to date."""
+    store, asked, offset = Store(ctx), time.time(), ctx.position or 0
+    while not offset and not _rules_out(scan := store.scan(listing.kind), asked):
+        if scan and scan.finished and asked - scan.finished < DAY and scan.pages > 1:
+            ctx.reused(asked - scan.started)
+            break
+        try:
+            if time.time() - asked < SEARCH_SECONDS:
+                await _advance(ctx, listing)
+                continue
+        except RateLimited:
+            if not scan:
+                raise
+        ctx.note("Only part of Slack's list is read so far. Call again in a minute for the rest.")
+        break
+    found = store.search(listing.kind, query, limit + 1, offset)
+    return Page([e.data for e in found[:limit]], offset + limit if len(found) > limit else None)
+
+
+async def _advance(ctx: Context, listing: Listing) -> None:
+    """Read and store the list's next page. Calls in flight share it."""
+
+    async def read() -> None:
+        store = Store(ctx)
+        scan = store.scan(listing.kind)
+        if not scan or scan.finished or time.time() - scan.started > DAY:
+            scan = Scan(time.time())
+        try:
+            page = await _page(ctx, listing.method, scan.cursor)
+        except RateLimited as error:
+            error.hint = "What was read so far is kept: call again to carry on, or give an id."
+            raise
+        except InvalidInput as error:
+            if error.code != "invalid_cursor":
+                raise
+            scan, page = Scan(time.time()), await _page(ctx, listing.method)
+        cursor = dig(page, CURSOR.path) or None
+        if listing.items not in page or (cursor and cursor == scan.cursor):
+            raise ToolError(f"Slack's answer to {listing.method} is not the next page of a list.")
+        reached = Scan(scan.started, scan.pages + 1, cursor, None if cursor else time.time())
+        entries = [entry_of(listing.kind, raw) for raw in page[listing.items]]
+        store.put(entries, (listing.kind, reached))
+
+    key = f"scan:{listing.kind}"
+    await ctx.memo(key, read)
+    ctx.forget(key)
+
+
+async def _page(ctx: Context, method: str, cursor: str | None = None) -> Json:
+    if method == PEOPLE.method:
+        return await call(ctx, method, limit=LARGEST_PAGE, cursor=cursor)
+    try:
+        types = "public_channel,private_channel"
+        return await call(ctx, method, limit=LARGEST_PAGE, cursor=cursor, types=types)
+    except PermissionDenied:  # Without groups:read, asking for private channels fails outright.
+        return await call(ctx, method, limit=LARGEST_PAGE, cursor=cursor)

@@ -1,0 +1,101 @@
+"""Slack reports nearly every failure as HTTP 200 with a code. This says what each means."""
+
+from hub.sdk import (
+    AuthError,
+    Conflict,
+    HubError,
+    InvalidInput,
+    Json,
+    NotFound,
+    PermissionDenied,
+    RateLimited,
+    Reply,
+    ToolError,
+    Unavailable,
+    check_status,
+    dig,
+)
+
+_NEW_TOKEN = (
+    "Copy the token from the app's OAuth & Permissions page, then run `nikhub connectors auth`."
+)
+_JOIN = "Invite the app to the channel with /invite, or call slack_join_channel for a public one."
+
+_HINTS = {
+    "account_inactive": "The app was removed or its user deactivated. Install the app again.",
+    "cant_delete_message": "A bot can delete only its own messages.",
+    "cant_update_message": "Only its author can edit a message.",
+    "channel_not_found": "Check the #name or id. To see a private channel, the app must be in it.",
+    "is_archived": "Call slack_unarchive_channel first.",
+    "message_not_found": "Give the message's ts exactly as it was printed, or its link.",
+    "msg_too_long": "Shorten it, or send it with slack_upload_file.",
+    "name_taken": "Pick another name. An archived channel keeps its own.",
+    "not_allowed_token_type": (
+        "Search, unreads and status need a user token (xoxp-): add one with "
+        "`nikhub connectors auth NAME --field userToken`. The rest takes a bot token (xoxb-)."
+    ),
+    "not_in_channel": _JOIN,
+    "thread_not_found": "Give the ts of the thread's first message, or its link.",
+    "time_in_past": "Give a future time. One without an offset is read as UTC.",
+}
+
+_OWN_CODES = {
+    "account_inactive": "revoked",
+    "not_allowed_token_type": "wrong_token_type",
+    "token_expired": "expired",
+    "token_revoked": "revoked",
+}
+
+# The first kind with a matching part wins, so Slack's hundreds of codes need no listing.
+_KINDS: list[tuple[type[HubError], str]] = [
+    (RateLimited, "ratelimited rate_limited"),
+    (Unavailable, "internal_error fatal_error service_unavailable request_timeout team_added_to"),
+    (AuthError, "not_authed invalid_auth invalid_token token_expired token_revoked account_inac"),
+    (AuthError, "two_factor_setup org_login"),
+    (NotFound, "not_found file_deleted unknown_method invalid_scheduled_message_id"),
+    (Conflict, "already_ _taken is_archived not_archived no_reaction no_pin not_pinned _locked"),
+    (PermissionDenied, "restricted denied no_permission not_allowed not_in_channel cant_ cannot_"),
+    (PermissionDenied, "accesslimited no_access not_visible paid_ plan_ free_team _disabled"),
+    (PermissionDenied, "_blocked window_closed not_authorized missing_scope limit_exceeded"),
+    (InvalidInput, "invalid_ bad_ missing_ no_ too_ time_ _conflict not_supported not_enough"),
+]
+
+
+def interpret(reply: Reply) -> None:
+    match reply.json:
+        case {"ok": False, "error": str(code)} if reply.status < 429:
+            raise _error(code, reply)
+        case {"ok": False} if reply.status < 300:
+            raise ToolError(f"Slack refused, without a reason: {reply.text[:300]}")
+    if reply.status == 429:
+        raise _error("ratelimited", reply)
+    check_status(reply)
+
+
+def _error(code: str, reply: Reply) -> HubError:
+    kind = next((k for k, parts in _KINDS if any(p in code for p in parts.split())), ToolError)
+    hint = _HINTS.get(code)
+    if code == "missing_scope":
+        needed = str(reply.json.get("needed") or "that this method needs").replace(",", " or ")
+        hint = f"Add the scope {needed} on the app's OAuth & Permissions page, and reinstall it."
+    elif kind is AuthError:
+        hint = hint or _NEW_TOKEN
+    elif kind is RateLimited:
+        hint = "Slack limits each method by the minute. Wait, then call again."
+    return kind(
+        " ".join([f"Slack API error: {code}.", *_details(reply.json)]),
+        hint=hint,
+        retry_after=reply.retry_after,
+        code=_OWN_CODES.get(code, code),
+        status=reply.status,
+    )
+
+
+def _details(body: Json) -> list[str]:
+    messages = dig(body, "response_metadata.messages") or ()
+    refusals = [
+        f"{e.get('user')}: {e.get('error')}"
+        for e in dig(body, "errors") or ()
+        if isinstance(e, dict)
+    ]
+    return [str(detail) for detail in (dig(body, "detail"), *messages, *refusals) if detail]

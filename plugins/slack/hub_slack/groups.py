@@ -1,0 +1,153 @@
+"""User groups, such as @oncall."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from hub.sdk import Change, Context, InvalidInput, Json, Page, Undo, choose, nothing
+from hub_slack import places, views
+from hub_slack.api import call
+from hub_slack.connector import slack
+from hub_slack.names import names_of
+from hub_slack.places import User
+
+Group = Annotated[str, "@handle, name or id"]
+READ, WRITE = ["usergroups:read"], ["usergroups:write"]
+
+
+async def _all(ctx: Context) -> list[Json]:
+    answer = await call(ctx, "usergroups.list", include_users=True, include_disabled=True)
+    return answer.get("usergroups") or []
+
+
+async def named(ctx: Context, group: str) -> Json:
+    wanted = group.strip().removeprefix("@")
+    return choose(
+        "user group", wanted, await _all(ctx), lambda g: (g.get("handle"), g.get("name"), g["id"])
+    )
+
+
+@slack.read(scopes=READ, touches=nothing, keywords="usergroups teams oncall my membership")
+async def slack_list_user_groups(
+    ctx: Context, member: Annotated[str | None, "Only the groups of this person, or of me"] = None
+) -> Page:
+    """List user groups."""
+    id = member and await places.user_id(ctx, member)
+    found = [group for group in await _all(ctx) if not id or id in (group.get("users") or ())]
+    return Page([views.GROUP(group) for group in found])
+
+
+@slack.read(scopes=READ, touches=nothing, keywords="usergroup team oncall who")
+async def slack_get_user_group(ctx: Context, group: Group) -> Json:
+    """Get a user group with its members' names."""
+    found = await named(ctx, group)
+    ids = found.get("users") or ()
+    names = await names_of(ctx, ids)
+    return views.GROUP(found, users=[{"id": id, "name": names.get(id)} for id in ids])
+
+
+async def _set_members(ctx: Context, id: str, users: Sequence[str]) -> Json:
+    answer = await call(ctx, "usergroups.users.update", usergroup=id, users=",".join(users))
+    return {"users": users} | (answer.get("usergroup") or {})
+
+
+@slack.write(scopes=WRITE, keywords="usergroup team new")
+async def slack_create_user_group(
+    ctx: Context,
+    name: str,
+    handle: Annotated[str | None, "What follows @ in a mention"] = None,
+    description: str | None = None,
+    users: list[User] | None = None,
+) -> Change:
+    """Create a user group."""
+    ids = await places.user_ids(ctx, users or ())
+    fields = _given(name, handle, description)
+
+    async def apply() -> Json:
+        made = (await call(ctx, "usergroups.create", **fields))["usergroup"]
+        return made | (await _set_members(ctx, made["id"], ids) if ids else {})
+
+    async def landed() -> Json:
+        new = (g for g in await _all(ctx) if g.get("date_create", 0) >= int(ctx.started))
+        return next(
+            (g for g in new if g["name"] == name and set(ids) <= set(g.get("users") or ())), None
+        )
+
+    return Change(
+        target=f"user group {name}",
+        apply=apply,
+        after=fields | ({"users": sorted(ids)} if ids else {}),
+        view=views.GROUP_DETAIL,
+        verify=[*fields, *(["users"] if ids else [])],
+        landed=landed,
+        undo=lambda made: Undo("slack_update_user_group", {"group": made["id"], "disabled": True}),
+    )
+
+
+def _given(name: str | None, handle: str | None, description: str | None) -> dict[str, Json]:
+    fields = {
+        "name": name,
+        "handle": handle and handle.removeprefix("@"),
+        "description": description,
+    }
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+@slack.write(
+    idempotent=True, scopes=WRITE, keywords="usergroup team edit members join leave oncall"
+)
+async def slack_update_user_group(
+    ctx: Context,
+    group: Group,
+    name: str | None = None,
+    handle: str | None = None,
+    description: Annotated[str | None, "Replaces it"] = None,
+    add_users: list[User] | None = None,
+    remove_users: list[User] | None = None,
+    disabled: bool | None = None,
+) -> Change:
+    """Change a user group, add or remove its members, or disable it."""
+    current = await named(ctx, group)
+    id, before = current["id"], views.GROUP_DETAIL(current)
+    fields = _given(name, handle, description)
+    added = set(await places.user_ids(ctx, add_users or ())) - set(before["users"])
+    removed = set(await places.user_ids(ctx, remove_users or ())) & set(before["users"])
+    members = sorted(set(before["users"]) - removed | added)
+    if removed and not members:
+        raise InvalidInput(
+            "Slack does not allow a group with no members.", hint="Disable it instead."
+        )
+    settings = fields | ({} if disabled is None else {"disabled": disabled})
+    after = settings | ({"users": members} if add_users or remove_users else {})
+    if not after:
+        raise InvalidInput(
+            "There is nothing to change.", hint="Give a field, or people to add or remove."
+        )
+
+    async def step(method: str, **args: Json) -> Json:
+        return (await call(ctx, method, usergroup=id, **args)).get("usergroup") or {}
+
+    async def apply() -> Json:
+        updated = dict(current)
+        if disabled is False and before["disabled"]:
+            updated |= await step("usergroups.enable")
+        if fields:
+            updated |= await step("usergroups.update", **fields)
+        if added or removed:
+            updated |= await _set_members(ctx, id, members)
+        if disabled and not before["disabled"]:
+            updated |= await step("usergroups.disable")
+        return updated
+
+    restore = {key: before[key] for key in settings}
+    restore |= {"group": id, "addUsers": sorted(removed), "removeUsers": sorted(added)}
+    return Change(
+        target=f"@{before['handle'] or before['name']}",
+        apply=apply,
+        before=before,
+        after=after,
+        view=views.GROUP_DETAIL,
+        verify=list(after),
+        undo=lambda _: (
+            Undo("slack_update_user_group", restore) if settings or added or removed else None
+        ),
+    )

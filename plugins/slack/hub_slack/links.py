@@ -1,0 +1,115 @@
+"""Pasted Slack URLs."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from hub.sdk import Arguments, Context, InvalidInput
+from hub_slack.api import whoami
+
+_HOST = re.compile(r"(?:[\w-]+\.)*(?:slack|slack-gov)\.com")
+_PATHS = [
+    re.compile(pattern)
+    for pattern in (
+        r"/(?:archives|messages)/(?P<id>[CDG]\w+)(?:/p(?P<ts>[0-9]{7,}))?",
+        r"/client/(?P<team>[TE]\w+)/(?P<id>[CDG]\w+)(?:/thread/\w+-(?P<parent>[0-9]+\.[0-9]+))?",
+        r"/team/(?P<id>[UW]\w+)",
+        r"/(?:files|docs|lists)/\w+/(?P<id>F\w+)(?:/.*)?",
+        r"/files-pri/(?P<team>[TE]\w+)-(?P<id>F\w+)/.*",
+    )
+]
+_SLACKS_OWN_NAMES = {
+    "oldest": "since",
+    "latest": "until",
+    "timestamp": "ts",
+    "channelId": "channel",
+}
+
+
+@dataclass(frozen=True)
+class Link:
+    workspace: str
+    """The host, such as `acme.slack.com`, or the team id where the link has one."""
+    id: str
+    ts: str | None = None
+    thread_ts: str | None = None
+
+
+def parse(text: str) -> Link | None:
+    """What a URL points at; None for text that is no URL."""
+    text = text.strip().removeprefix("<").removesuffix(">").partition("|")[0]
+    if "/" not in text or not ("://" in text or "slack.com/" in text):
+        return None
+    try:
+        url = urlsplit(text if "://" in text else f"https://{text}")
+    except ValueError:
+        url = urlsplit("")
+    host = url.hostname or ""
+    match = next(filter(None, (path.fullmatch(url.path.rstrip("/")) for path in _PATHS)), None)
+    if not match or not _HOST.fullmatch(host):
+        raise InvalidInput(
+            f"{text[:200]} is not a link to a Slack channel, message, person or file.",
+            hint="Use Copy link in Slack, or give a name or an id.",
+        )
+    parts = match.groupdict()
+    digits = parts.get("ts")
+    return Link(
+        workspace=parts.get("team") or host,
+        id=parts["id"],
+        ts=f"{digits[:-6]}.{digits[-6:]}" if digits else parts.get("parent"),
+        thread_ts=thread_in(text),
+    )
+
+
+def thread_in(url: str) -> str | None:
+    parent = re.search(r"\bthread_ts=([0-9]+\.[0-9]+)", url)
+    return parent[1] if parent else None
+
+
+def unpack(args: Arguments, parameters: Collection[str], base_url: str) -> Arguments:
+    """Let one link to a message stand for both its channel and its ts.
+
+    The link stays whole, because checking its workspace takes a request.
+    """
+    args = dict(args)
+    for theirs, ours in _SLACKS_OWN_NAMES.items():
+        if theirs in args and ours in parameters and args.get(ours) is None:
+            args[ours] = args.pop(theirs)
+    pair = [name for name in ("channel", "threadTs", "ts") if name in parameters]
+    if len(pair) == 2:
+        for given, other in (pair, pair[::-1]):
+            value = args.get(given)
+            if (
+                isinstance(value, str)
+                and not args.get(other)
+                and (link := parse(value))
+                and link.ts
+            ):
+                args[other] = value
+    return args
+
+
+async def plain(ctx: Context, text: str) -> str:
+    """The id in a link or in a mention such as `<#C1|general>`; other text as it is."""
+    if mention := re.fullmatch(r"<[#@](\w+)(?:\|[^>]*)?>", text.strip()):
+        return mention[1]
+    if link := parse(text):
+        await require_own_workspace(ctx, link)
+        return link.id
+    return text.strip()
+
+
+async def require_own_workspace(ctx: Context, link: Link) -> None:
+    me = await ctx.optional("which workspace this is", whoami(ctx)) or {}
+    host = urlsplit(me.get("url") or "").hostname
+    # An Enterprise organisation shares channels between its workspaces; Slack is the judge there.
+    if not host or me.get("enterprise_id") or link.workspace in (host, me.get("team_id")):
+        return
+    if link.workspace in ("slack.com", "app.slack.com"):
+        return
+    other = await ctx.sibling(link.workspace)
+    raise InvalidInput(
+        f"The link leads to {link.workspace}, but {ctx.name} is signed in to {host}.",
+        hint=f"Use the connector {other}." if other else "Add a connector for that workspace.",
+    )

@@ -1,0 +1,209 @@
+"""Markdown to Slack's markup.
+
+All text is escaped, so the only references in the result are links to web and mail addresses,
+and the mentions that the caller passes in.
+"""
+
+import functools
+import re
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from hub.sdk import InvalidInput
+from hub_slack.markup import escape
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.rules_inline import StateInline
+    from markdown_it.token import Token
+    from markdown_it.tree import SyntaxTreeNode as Node
+
+LONGEST = 40_000
+"""Slack cuts a longer message short without saying so."""
+DEEPEST = 40
+
+_EMPHASIS = {"strong": "*", "em": "_", "s": "~"}
+_LINKABLE = re.compile(r"(?:https?://|mailto:)[^\s|<>]+", re.IGNORECASE)
+_REST_OF_URL = re.compile(r"://[^\s<>|`\[\]]*[^\s<>|`\[\].,;:!?'\"*_~]")
+_ADDRESS = re.compile(r"(?:https?://|(?=www\.))([^\s/?#]+)", re.IGNORECASE)
+
+
+def to_slack(
+    markdown: str, mentions: Mapping[str, str] | None = None, *, link_urls: bool = False
+) -> str:
+    """Convert a message.
+
+    `mentions` maps a name to its markup, which replaces `@name` or else opens the message.
+    `link_urls` is for where Slack does not link bare URLs by itself.
+    """
+    from markdown_it.tree import SyntaxTreeNode
+
+    _require_short(markdown)
+    source = re.sub(r"\r\n?", "\n", markdown)
+    tokens = _parser().parse(source)
+    if _depth(tokens) >= DEEPEST:
+        raise InvalidInput(f"The text is nested {DEEPEST} deep or more.", hint="Flatten it.")
+    writer = _Writer(source.split("\n"), mentions or {}, link_urls)
+    body = writer.blocks(SyntaxTreeNode(tokens).children)
+    opening = " ".join(writer.unplaced.values())
+    starts_block = body.startswith((">", "```", "•"))
+    markup = ("\n" if starts_block else " ").join(filter(None, (opening, body)))
+    _require_short(markup)
+    return markup
+
+
+def _require_short(text: str) -> None:
+    if len(text) > LONGEST:
+        raise InvalidInput(
+            f"The text comes to {len(text):,} characters; Slack takes {LONGEST:,}.",
+            hint="Shorten it, or send it with slack_upload_file.",
+        )
+
+
+def _depth(tokens: Sequence["Token"]) -> int:
+    deepest = level = 0
+    for token in tokens:
+        level += token.nesting
+        deepest = max(deepest, level + _depth(token.children or ()))
+    return deepest
+
+
+@functools.cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("commonmark", {"html": False, "maxNesting": DEEPEST + 1})
+    # Each of these would swallow or rewrite characters that the writer meant to be seen.
+    parser.enable(["strikethrough", "table"]).disable(["autolink", "entity", "reference"])
+    parser.inline.ruler.after("text", "url", _bare_url)
+    return parser
+
+
+def _bare_url(state: "StateInline", silent: bool) -> bool:
+    """Take a URL whole, so that `/__init__.py` is not read as emphasis."""
+    scheme = next((s for s in ("https", "http") if state.pending.endswith(s)), None)
+    rest = scheme and not silent and _REST_OF_URL.match(state.src, state.pos, state.posMax)
+    if not (scheme and rest):
+        return False
+    unopened = max(0, rest[0].count(")") - rest[0].count("("))
+    tail = rest[0][: max(len(rest[0].rstrip(")")), len(rest[0]) - unopened)]
+    state.pending = state.pending.removesuffix(scheme)
+    state.pos += len(tail)
+    bracketed = state.pending.endswith("<") and state.src.startswith(">", state.pos, state.posMax)
+    if bracketed:
+        state.pending, state.pos = state.pending[:-1], state.pos + 1
+    token = state.push("url", "", 0)
+    token.content, token.markup = scheme + tail, "<" if bracketed else ""
+    return True
+
+
+class _Writer:
+    def __init__(self, lines: Sequence[str], mentions: Mapping[str, str], link_urls: bool) -> None:
+        self.lines = lines
+        self.link_urls = link_urls
+        self.mentions = {escape(name).lower(): markup for name, markup in mentions.items()}
+        self.unplaced = dict(self.mentions)
+        names = "|".join(map(re.escape, sorted(self.mentions, key=len, reverse=True)))
+        self.mention = re.compile(rf"(?<!\w)@({names})(?![.-]?\w)", re.IGNORECASE)
+
+    def blocks(self, nodes: Sequence["Node"]) -> str:
+        """Join blocks, with a blank line between them where the source has one."""
+        parts = []
+        for index, node in enumerate(nodes):
+            if index:
+                above = self.lines[node.map[0] - 1] if node.map else ""
+                parts.append("\n" if above.strip("> \t") else "\n\n")
+            parts.append(self.block(node))
+        return "".join(parts)
+
+    def block(self, node: "Node") -> str:
+        match node.type:
+            case "paragraph":
+                return self.spans(node.children[0].children)
+            case "heading":
+                title = self.spans(node.children[0].children, inside="*")
+                return f"*{title}*" if title else node.markup
+            case "fence" | "code_block":
+                # Slack shows no language, but whatever follows it on that line is someone's text.
+                info = f"{node.info}\n" if len(node.info.split()) > 1 else ""
+                return _preformatted(info + node.content)
+            case "table":
+                return _preformatted("\n".join(self.lines[slice(*node.map or (0, 0))]))
+            case "blockquote":
+                return "> " + self.blocks(node.children).replace("\n", "\n> ")
+            case "list_item":
+                marker = f"{node.info}{node.markup}" if node.info else "•"
+                return f"{marker} " + _indented(self.blocks(node.children))
+            case "hr":
+                return "———"
+        return self.blocks(node.children)
+
+    def spans(self, nodes: Sequence["Node"], inside: str = "") -> str:
+        """`inside` holds the signs of the emphasis around these, and `<` within a link."""
+        parts = []
+        for index, node in enumerate(nodes):
+            if node.type not in _EMPHASIS:
+                parts.append(self.span(node, inside))
+                continue
+            before = nodes[index - 1] if index else None
+            after = nodes[index + 1] if index + 1 < len(nodes) else None
+            sign = _EMPHASIS[node.type]
+            if _words(before)[-1:].isalnum() or _words(after)[:1].isalnum():
+                sign = node.markup  # Slack has no emphasis within a word: 2*3*4 stays as it is.
+            elif sign in inside:
+                sign = ""
+            parts.append(sign + self.spans(node.children, inside + sign) + sign)
+        return "".join(parts)
+
+    def span(self, node: "Node", inside: str) -> str:
+        text = escape(node.content)
+        match node.type:
+            case "softbreak" | "hardbreak":
+                return " " if "<" in inside else "\n"
+            case "code_inline":
+                return f"{node.markup}{text}{node.markup}"
+            case "link" | "image":
+                return self.link(node, inside)
+            case "url" if (node.markup or self.link_urls) and "<" not in inside:
+                return f"<{text}>"
+            case "text" if self.mentions and "<" not in inside:
+                return self.mention.sub(self.place, text)
+        return text
+
+    def link(self, node: "Node", inside: str) -> str:
+        url = str(node.attrs.get("href") or node.attrs.get("src") or "")
+        label = self.spans(node.children, inside + "<")
+        title = (
+            f" ({escape(' '.join(str(node.attrs['title']).split()))})"
+            if "title" in node.attrs
+            else ""
+        )
+        if "<" in inside or not _LINKABLE.fullmatch(url) or _poses_as_another(label, url):
+            return f"{label} ({escape(url)}){title}".lstrip()
+        return (f"<{escape(url)}|{label}>" if label else f"<{escape(url)}>") + title
+
+    def place(self, match: re.Match[str]) -> str:
+        self.unplaced.pop(match[1].lower(), None)
+        return self.mentions.get(match[1].lower(), match[0])
+
+
+def _words(node: "Node | None") -> str:
+    return node.content if node and node.type in ("text", "text_special") else ""
+
+
+def _preformatted(text: str) -> str:
+    return "```\n" + escape(text.removesuffix("\n")) + "\n```"
+
+
+def _indented(text: str) -> str:
+    """Indent a list item's later lines, but not its code, where the spaces would be copied."""
+    parts = text.split("```")
+    parts[::2] = [re.sub(r"\n(?=[^\n>])", "\n    ", part) for part in parts[::2]]
+    return "```".join(parts)
+
+
+def _poses_as_another(label: str, url: str) -> bool:
+    """Whether a label shows the address of a different site than the link leads to."""
+    real = _ADDRESS.match(url)
+    shown = {host.strip("*_~`").lower() for host in _ADDRESS.findall(label)}
+    return bool(shown - {real[1].lower() if real else None})

@@ -1,0 +1,54 @@
+"""Reading Slack's markup: references become names and Markdown links, and escapes are undone.
+
+Emphasis is left as its author wrote it.
+"""
+
+import re
+from collections.abc import Mapping
+
+_PIECE = re.compile(r"<([^<>|\s]+)(?:\|([^<>]*))?>|&(?:amp|lt|gt);")
+_UNNAMED = re.compile(r"<(?:[@#]|!subteam\^)([A-Z][A-Z0-9]+)\|?>")
+_SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:")
+
+
+def escape(text: str) -> str:
+    """Text that Slack cannot take for a mention, a ping or a labelled link."""
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def unescape(text: str) -> str:
+    return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+
+
+def mentioned(markup: str) -> list[str]:
+    """The ids that the markup refers to without naming them."""
+    return _UNNAMED.findall(markup) if "<" in markup else []
+
+
+def readable(markup: str, names: Mapping[str, str]) -> str:
+    if "<" not in markup:
+        return unescape(markup)
+    return _PIECE.sub(lambda piece: _read(piece, names), markup)
+
+
+def _read(piece: re.Match[str], names: Mapping[str, str]) -> str:
+    if piece[1] is None:
+        return unescape(piece[0])
+    target, label = unescape(piece[1]), unescape(piece[2] or "")
+    if target.startswith("!subteam^"):
+        target = "@" + target.removeprefix("!subteam^")
+    sign, key = target[0], target[1:]
+    if sign in "@#":
+        return sign + (names.get(key) or label.removeprefix(sign) or key)
+    if target in ("!here", "!channel", "!everyone"):
+        return f"@{key}"
+    if sign == "!":
+        return label or f"<{key}>"
+    if not _SCHEME.match(target):
+        return unescape(piece[0])
+    if label in ("", target):
+        return target
+    if target in (f"mailto:{label}", f"tel:{label}", f"http://{label}"):
+        return label  # Slack made this link by itself, of what was typed.
+    label = re.sub(r"[\[\]\\]", r"\\\g<0>", label)
+    return f"[{label}](<{target}>)" if re.search(r"[()]", target) else f"[{label}]({target})"

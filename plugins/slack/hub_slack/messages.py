@@ -1,0 +1,176 @@
+"""Posting, editing and deleting messages."""
+
+import re
+from typing import Annotated
+
+from hub.sdk import Arguments, Change, Context, InvalidInput, Json, NotFound, Record, Undo
+from hub_slack import blocks, places, views
+from hub_slack.api import LARGEST_PAGE, call, ensure, whoami
+from hub_slack.compose import Markdown, Mentions, compose
+from hub_slack.connector import slack
+from hub_slack.markup import escape, readable
+from hub_slack.places import Channel, Place, Ts, User
+
+WRITE = ["chat:write"]
+
+
+@slack.write(core=True, scopes=WRITE, keywords="say tell notify announce dm direct chat ping")
+async def slack_send_message(
+    ctx: Context, channel: Channel, text: Markdown, mention: Mentions = None
+) -> Change:
+    """Post a message."""
+    return _post(ctx, await places.address(ctx, channel), await compose(ctx, text, mention))
+
+
+@slack.write(core=True, scopes=WRITE, keywords="answer respond comment")
+async def slack_reply_to_thread(
+    ctx: Context,
+    channel: Channel,
+    thread_ts: Ts,
+    text: Markdown,
+    mention: Mentions = None,
+    broadcast: Annotated[bool, "Also show in the channel"] = False,
+) -> Change:
+    """Reply in a thread."""
+    where = await places.address(ctx, channel)
+    parent = await places.message_ts(ctx, where, thread_ts, thread=True)
+    return _post(ctx, where, await compose(ctx, text, mention), parent, broadcast)
+
+
+def _post(
+    ctx: Context, where: Place, text: str, parent: str | None = None, broadcast: bool = False
+) -> Change:
+    message: Arguments = {"text": text, "thread_ts": parent, "reply_broadcast": broadcast or None}
+
+    async def apply() -> Json:
+        try:
+            return await call(ctx, "chat.postMessage", channel=where.id, **message)
+        except NotFound as error:
+            if error.code != "channel_not_found" or not where.id.islower():
+                raise
+        # Nothing was posted. The directory either knows the channel or can name similar ones.
+        found = await places.place(ctx, where.label)
+        return await call(ctx, "chat.postMessage", channel=found.id, **message)
+
+    async def landed() -> Json:
+        id, me = (await places.place(ctx, where.id)).id, await whoami(ctx)
+        method = "conversations.replies" if parent else "conversations.history"
+        since = f"{ctx.started:.6f}"
+        recent = await call(ctx, method, channel=id, ts=parent, oldest=since, limit=LARGEST_PAGE)
+        for found in recent.get("messages") or ():
+            if (
+                float(found["ts"]) >= ctx.started
+                and {found.get("user"), found.get("bot_id")}
+                & {me.get("user_id"), me.get("bot_id")} - {None}
+                and readable(found.get("text") or "", {}) == readable(text, {})
+            ):
+                return {"channel": id, "ts": found["ts"], "message": found}
+        return None
+
+    def view(answer: Json) -> Record:
+        posted = answer.get("message") or message
+        if parent and not posted.get("thread_ts"):
+            ctx.note(f"Slack found no thread {parent}, so it posted this to the channel.")
+        return views.written(answer.get("channel"), {**posted, "ts": answer.get("ts")}, answer)
+
+    return Change(
+        target=f"{where.label}, thread {parent}" if parent else where.label,
+        apply=apply,
+        after={key: value for key, value in message.items() if value},
+        view=view,
+        landed=landed,
+        undo=lambda posted: Undo(
+            "slack_delete_message",
+            {"channel": posted["channel"], "ts": posted["ts"]},
+            expect={"text": posted["text"]},
+        ),
+    )
+
+
+@slack.write(scopes=WRITE, keywords="update change fix correct typo")
+async def slack_edit_message(
+    ctx: Context,
+    channel: Channel,
+    ts: Ts,
+    text: Annotated[str, "Markdown that replaces the whole message, or just `find`"],
+    find: Annotated[str | None, "The words to replace; the rest stays exactly as it is"] = None,
+    mention: Mentions = None,
+    verbatim: Annotated[bool, "text is Slack's own markup, pings included"] = False,
+) -> Change:
+    """Edit a message that this account posted."""
+    where = await places.target(ctx, channel)
+    current = await places.message_at(ctx, where, ts)
+    old = current.get("text") or ""
+    if verbatim or (find and not text.strip()):
+        new = text
+    else:
+        new = await compose(ctx, text, mention, link_urls=True)
+    if find:
+        new = _replaced(old, find, new if new is text else _padded(new, like=text))
+    if laid_out := blocks.is_laid_out(current):
+        ctx.note("The message is laid out in blocks, which the new text replaces for good.")
+    same = {"channel": where.id, "ts": current["ts"]}
+    back = Undo("slack_edit_message", same | {"text": old, "verbatim": True})
+    return Change(
+        target=f"{where.label}, message {current['ts']}",
+        # Unlike posting, updating looks for markup in plain text unless told not to.
+        apply=lambda: call(ctx, "chat.update", text=new, parse="none", **same),
+        before=views.written(where.id, current),
+        after={"text": new},
+        view=lambda answer: views.written(
+            where.id, current | {"text": answer.get("text", new)}, answer
+        ),
+        undo=lambda _: None if laid_out or not old else back,
+    )
+
+
+def _padded(markup: str, *, like: str) -> str:
+    """Markdown drops the spaces at either end, which matter within a sentence."""
+    return " " * like.startswith(" ") + markup + " " * like.endswith(" ")
+
+
+def _replaced(markup: str, find: str, new: str) -> str:
+    outside = [
+        match
+        for match in re.finditer(rf"({re.escape(escape(find))})|<[^<>]*>|&(?:amp|lt|gt);", markup)
+        if match[1]
+    ]
+    if len(outside) != 1:
+        raise InvalidInput(
+            f"find occurs {len(outside)} times in the message, outside its links and mentions.",
+            hint="Give words that occur once, or leave it out to replace the whole message.",
+        )
+    return markup[: outside[0].start()] + new + markup[outside[0].end() :]
+
+
+@slack.write(destructive=True, idempotent=True, scopes=WRITE, keywords="remove unsend retract")
+async def slack_delete_message(ctx: Context, channel: Channel, ts: Ts) -> Change:
+    """Delete a message for good."""
+    where = await places.target(ctx, channel)
+    current = await places.message_at(ctx, where, ts)
+    same = {"channel": where.id, "ts": current["ts"]}
+    return Change(
+        target=f"{where.label}, message {current['ts']}",
+        apply=lambda: ensure(ctx, "chat.delete", "message_not_found", **same),
+        before=views.written(where.id, current),
+        view=lambda answer: Record(same | {"deleted": True}, answer),
+        deduped=True,
+    )
+
+
+@slack.write(scopes=WRITE, keywords="private whisper only visible temporary")
+async def slack_send_ephemeral(
+    ctx: Context, channel: Channel, user: User, text: Markdown, thread_ts: Ts | None = None
+) -> Change:
+    """Show a passing message in a channel to one person only."""
+    where, id = await places.target(ctx, channel), await places.user_id(ctx, user)
+    parent = thread_ts and await places.message_ts(ctx, where, thread_ts, thread=True)
+    message: Arguments = {"user": id, "text": await compose(ctx, text, None)}
+    return Change(
+        target=f"{user} in {where.label}",
+        apply=lambda: call(
+            ctx, "chat.postEphemeral", channel=where.id, thread_ts=parent or None, **message
+        ),
+        after=message,
+        view=lambda answer: Record({"channel": where.id, **message}, answer),
+    )

@@ -1,0 +1,93 @@
+"""People and their status."""
+
+import asyncio
+from typing import Annotated
+
+from hub.sdk import Change, Context, Json, Page, Undo, nothing
+from hub_slack import directory, places, times, views
+from hub_slack.api import USER_TOKEN, Limit, call, whoami
+from hub_slack.connector import slack
+from hub_slack.directory import PEOPLE
+from hub_slack.markup import escape
+from hub_slack.places import User
+
+READ = ["users:read"]
+
+
+@slack.read(
+    scopes=READ, touches=nothing, keywords="list search person people colleague who look up"
+)
+async def slack_find_users(
+    ctx: Context,
+    query: Annotated[str, "Part of a name or title, an e-mail or an id; empty lists all"] = "",
+    limit: Limit = 20,
+) -> Page:
+    """Find people in the workspace."""
+    query = query.strip()
+
+    async def shown(ctx: Context, found: Json) -> Json:
+        directory.learn(ctx, PEOPLE, *found)
+        return [views.PERSON(person) for person in found]
+
+    if not query:
+        return await views.listed(ctx, "users.list", "members", shown, limit)
+    if places.is_email(query) or places.is_id(query, "UW"):
+        return Page([views.PERSON(await _person(ctx, await places.user_id(ctx, query)))])
+    page = await directory.search(ctx, PEOPLE, query.removeprefix("@"), limit)
+    return Page([views.PERSON(person) for person in page.items], page.next)
+
+
+async def _person(ctx: Context, id: str) -> Json:
+    person = (await call(ctx, "users.info", user=id))["user"]
+    directory.learn(ctx, PEOPLE, person)
+    return person
+
+
+@slack.read(scopes=READ, touches=nothing, keywords="who am i person online away timezone email")
+async def slack_get_user(ctx: Context, user: User = "me") -> Json:
+    """Get a person's profile, status and presence."""
+    id = await places.user_id(ctx, user)
+    person, seen = await asyncio.gather(
+        _person(ctx, id), ctx.optional("presence", call(ctx, "users.getPresence", user=id))
+    )
+    status = views.STATUS(person.get("profile") or {})
+    return views.PERSON(person, presence=(seen or {}).get("presence"), **status)
+
+
+@slack.write(
+    idempotent=True,
+    needs=USER_TOKEN,
+    scopes=["users.profile:write"],
+    keywords="away vacation lunch meeting out of office",
+)
+async def slack_set_status(
+    ctx: Context,
+    text: Annotated[str, "Replaces the status; empty clears it"],
+    emoji: str = "",
+    until: Annotated[str | None, "2h from now, or an ISO date or time"] = None,
+) -> Change:
+    """Set your own status."""
+    ends = times.moment(until, ctx.started, ahead=True, end_of_day=True) if until else "0"
+    name = emoji.strip().strip(":")
+    status = {
+        "status_text": escape(text),
+        "status_emoji": name and f":{name}:",
+        "status_expiration": times.seconds(ends),
+    }
+    me = await whoami(ctx, as_person=True)
+    old = (await _person(ctx, me["user_id"])).get("profile") or {}
+    before = views.STATUS(old)
+    restore = {
+        "text": before["status_text"] or "",
+        "emoji": before["status_emoji"] or "",
+        "until": str(old.get("status_expiration") or 0),
+    }
+    return Change(
+        target=f"the status of @{me.get('user')}",
+        apply=lambda: call(ctx, "users.profile.set", as_person=True, profile=status),
+        before=before,
+        after=views.STATUS(status),
+        view=lambda answer: views.STATUS(answer["profile"]),
+        deduped=True,
+        undo=lambda _: Undo("slack_set_status", restore),
+    )

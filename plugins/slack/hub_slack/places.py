@@ -1,0 +1,197 @@
+"""What a `channel`, a `user` or a `ts` argument means, and the names that the fence knows it by."""
+
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Annotated
+
+from hub.sdk import Context, InvalidInput, Json, NotFound, PermissionDenied, Resource, dig
+from hub_slack import directory, links
+from hub_slack.api import call, has_user_token, whoami
+from hub_slack.store import Store
+
+Channel = Annotated[str, "#name, @person, id or link"]
+User = Annotated[str, "@name, e-mail, id or me"]
+Ts = Annotated[str, "The message's ts or link"]
+
+
+@dataclass(frozen=True)
+class Place:
+    id: str
+    label: str
+    """As a person would name it, where that took no request; else the id."""
+
+
+def is_id(text: str, initials: str) -> bool:
+    """Names are in lower case, but a short word in capitals is more likely a name too."""
+    return bool(re.fullmatch(rf"[{initials}](?:[A-Z]*[0-9][A-Z0-9]*|[A-Z]{{8,}})", text))
+
+
+def is_email(text: str) -> bool:
+    return bool(re.fullmatch(r"[^@\s]+@[^@\s]+", text))
+
+
+def _is_person(text: str) -> bool:
+    return "@" in text or is_id(text, "UW")
+
+
+async def _given(ctx: Context, text: str, what: str) -> str:
+    text = await links.plain(ctx, text)
+    if not text.strip("#@"):
+        raise InvalidInput(f"The {what} is empty.", hint="Give a name, an id or a link.")
+    # An id is printed with its sign where its name is unknown.
+    return text[1:] if re.fullmatch(r"(?:#[CG]|@[UW])(?=.*[0-9])[A-Z0-9]{8,}", text) else text
+
+
+async def user_id(ctx: Context, user: str) -> str:
+    user = await _given(ctx, user, "person")
+    name = user.removeprefix("@")
+    if is_id(user, "UW"):
+        return user
+    if name.lower() == "me":
+        return str((await whoami(ctx, as_person=has_user_token(ctx)))["user_id"])
+    if is_email(name):
+        person = (await call(ctx, "users.lookupByEmail", email=name))["user"]
+        directory.learn(ctx, directory.PEOPLE, person)
+        return str(person["id"])
+    return str((await directory.person_named(ctx, name))["id"])
+
+
+async def user_ids(ctx: Context, users: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys([await user_id(ctx, user) for user in users]))
+
+
+async def place(ctx: Context, channel: str, *, as_person: bool = False) -> Place:
+    """The conversation that an argument names. For a person, that is the DM with them."""
+    channel = await _given(ctx, channel, "channel")
+    if is_id(channel, "CGD"):
+        return Place(channel, channel)
+    if _is_person(channel):
+        user = await user_id(ctx, channel)
+        opened = await ctx.memo(
+            f"dm:{user}:{as_person}",
+            lambda: call(ctx, "conversations.open", as_person=as_person, users=user),
+            seconds=3600,
+        )
+        return Place(opened["channel"]["id"], channel)
+    found = await directory.channel_named(ctx, channel.removeprefix("#"))
+    return Place(found["id"], f"#{found['name']}")
+
+
+async def target(ctx: Context, channel: str, *, as_person: bool = False) -> Place:
+    """A place to write to, labelled for whoever reads the preview."""
+    return labelled(ctx, await place(ctx, channel, as_person=as_person))
+
+
+async def address(ctx: Context, channel: str) -> Place:
+    """A target for `chat.postMessage`, which alone takes a name or a user id: no list is read."""
+    channel = await _given(ctx, channel, "channel")
+    if _is_person(channel):
+        return labelled(ctx, Place(user := await user_id(ctx, channel), user))
+    name = channel.removeprefix("#").lower()
+    if is_id(channel, "CGD") or not ctx.allows(f"#{name}"):
+        return await target(ctx, channel)
+    return Place(name, f"#{name}")
+
+
+def labelled(ctx: Context, where: Place) -> Place:
+    known = Store(ctx).get([where.id]) if where.label == where.id else None
+    if not known or not known[0].label:
+        return where
+    return Place(where.id, ("@" if known[0].kind == "person" else "#") + known[0].label)
+
+
+async def message_ts(ctx: Context, where: Place, ts: str, *, thread: bool = False) -> str:
+    """A message's ts, or with `thread` its parent's where a link gives that."""
+    if link := links.parse(ts):
+        await links.require_own_workspace(ctx, link)
+        if link.id != (await place(ctx, where.id)).id:
+            raise InvalidInput(
+                f"The link is not to a message in {where.label}.", hint="Give the link alone."
+            )
+        ts = (thread and link.thread_ts) or link.ts or ts
+    if not re.fullmatch(r"[0-9]{1,12}\.[0-9]{1,9}", ts := ts.strip()):
+        raise InvalidInput(
+            f"{ts[:200]!r} is not a message's ts.",
+            hint="Give it as printed, like 1700000000.000100, or give the message's link.",
+        )
+    return ts
+
+
+async def message_at(ctx: Context, where: Place, ts: str) -> Json:
+    """One message, whether or not it is in a thread."""
+    ts = await message_ts(ctx, where, ts)
+    answer = await call(ctx, "conversations.replies", channel=where.id, ts=ts, limit=1)
+    for message in answer.get("messages") or ():
+        if message.get("ts") == ts:
+            return message
+    raise NotFound(f"There is no message {ts} in {where.label}.", hint="It may have been deleted.")
+
+
+async def resources(ctx: Context) -> Iterable[Resource] | None:
+    channel = ctx.args.get("channel")
+    return [await resource(ctx, channel)] if channel else None
+
+
+async def resource(ctx: Context, channel: str, *, as_person: bool = False) -> Sequence[str]:
+    """`#name` or `@username`, then the id. Where what was given is allowed, nothing is asked."""
+    channel = await _given(ctx, channel, "channel")
+    if _is_person(channel):
+        return await person_resource(ctx, await user_id(ctx, channel))
+    if is_id(channel, "CGD"):
+        if ctx.allows(channel):
+            return [channel]
+        return await resource_of(
+            ctx, await directory.channel_by_id(ctx, channel, as_person=as_person)
+        )
+    name = f"#{channel.removeprefix('#')}"
+    if ctx.allows(name) or all(pattern[:1] in "#@" for pattern in ctx.fence or ()):
+        return [name]
+    return await resource_of(ctx, await directory.channel_named(ctx, name[1:]))
+
+
+async def resource_of(ctx: Context, channel: Json) -> Sequence[str]:
+    if channel.get("is_im") and channel.get("user"):
+        return [*await person_resource(ctx, channel["user"]), channel["id"]]
+    return names_of_channel(channel)
+
+
+def names_of_channel(channel: Json) -> Sequence[str]:
+    if channel.get("is_mpim") or not channel.get("name"):
+        return [channel["id"]]
+    return [f"#{channel['name']}", channel["id"]]
+
+
+async def person_resource(ctx: Context, id: str) -> Sequence[str]:
+    """The username, never the display name, which anyone can set to anything."""
+    if not any(pattern.startswith(("@", "*")) for pattern in ctx.fence or ()):
+        return [id]
+    answer = await ctx.memo(f"user:{id}", lambda: call(ctx, "users.info", user=id))
+    return [f"@{dig(answer, 'user.name')}", id]
+
+
+async def within_fence(ctx: Context, channels: Sequence[Json]) -> list[Json]:
+    if ctx.fence is None:
+        return list(channels)
+    return [channel for channel in channels if ctx.allows(await resource_of(ctx, channel))]
+
+
+async def allowed_id(ctx: Context, channel: str | None) -> str | None:
+    """The id of an optional `channel` that narrows a list."""
+    if not channel:
+        return None
+    if ctx.fence is not None:
+        ctx.require(await resource(ctx, channel))
+    return (await place(ctx, channel)).id
+
+
+async def any_allowed(ctx: Context, ids: Iterable[str]) -> bool:
+    """Whether the fence allows one of these conversations. One that we cannot see is outside."""
+    if ctx.fence is None:
+        return True
+    for id in ids:
+        with suppress(NotFound, PermissionDenied):
+            if ctx.allows(await resource(ctx, id)):
+                return True
+    return False

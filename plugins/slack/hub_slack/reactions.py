@@ -1,0 +1,84 @@
+"""Reactions, pins and custom emoji."""
+
+from typing import Annotated
+
+from hub.sdk import Change, Context, Json, Page, Record, Undo, nothing
+from hub_slack import places, views
+from hub_slack.api import Limit, call, ensure
+from hub_slack.connector import slack
+from hub_slack.places import Channel, Ts
+
+Emoji = Annotated[str, "Its name, such as eyes or +1"]
+
+_ALREADY = {
+    "reactions.add": "already_reacted",
+    "reactions.remove": "no_reaction",
+    "pins.add": "already_pinned",
+    "pins.remove": "no_pin",
+}
+
+
+async def _mark(
+    ctx: Context, channel: str, ts: str, method: str, inverse: str, emoji: str | None = None
+) -> Change:
+    """Put something on a message or take it off. Only a real change is undone."""
+    where = await places.target(ctx, channel)
+    ts = await places.message_ts(ctx, where, ts)
+    name = emoji and emoji.strip().strip(":").lower()
+    same = {"channel": where.id, "ts": ts} | ({"emoji": name} if name else {})
+    after = (
+        {"emoji": name, "reacted": method.endswith("add")}
+        if name
+        else {"pinned": method.endswith("add")}
+    )
+    return Change(
+        target=f"{where.label}, message {ts}",
+        apply=lambda: ensure(
+            ctx, method, _ALREADY[method], channel=where.id, timestamp=ts, name=name
+        ),
+        after=after,
+        view=lambda answer: Record(same | after | {"changed": bool(answer)}, answer),
+        deduped=True,
+        undo=lambda result: Undo(inverse, same, expect={}) if result["changed"] else None,
+    )
+
+
+@slack.write(idempotent=True, scopes=["reactions:write"], keywords="thumbs up like acknowledge")
+async def slack_add_reaction(ctx: Context, channel: Channel, ts: Ts, emoji: Emoji) -> Change:
+    """React to a message with an emoji."""
+    return await _mark(ctx, channel, ts, "reactions.add", "slack_remove_reaction", emoji)
+
+
+@slack.write(idempotent=True, scopes=["reactions:write"], keywords="unreact unlike")
+async def slack_remove_reaction(ctx: Context, channel: Channel, ts: Ts, emoji: Emoji) -> Change:
+    """Take back this account's reaction to a message."""
+    return await _mark(ctx, channel, ts, "reactions.remove", "slack_add_reaction", emoji)
+
+
+@slack.write(idempotent=True, scopes=["pins:write"])
+async def slack_pin_message(ctx: Context, channel: Channel, ts: Ts) -> Change:
+    """Pin a message to its channel."""
+    return await _mark(ctx, channel, ts, "pins.add", "slack_unpin_message")
+
+
+@slack.write(idempotent=True, scopes=["pins:write"])
+async def slack_unpin_message(ctx: Context, channel: Channel, ts: Ts) -> Change:
+    """Unpin a message."""
+    return await _mark(ctx, channel, ts, "pins.remove", "slack_pin_message")
+
+
+@slack.read(scopes=["pins:read"], keywords="pinned important")
+async def slack_list_pins(ctx: Context, channel: Channel) -> Page:
+    """List what is pinned in a channel."""
+    where = await places.place(ctx, channel)
+    items = (await call(ctx, "pins.list", channel=where.id)).get("items") or ()
+    pinned = [item.get("message") or {"files": [item.get("file") or {}]} for item in items]
+    return Page([*await views.messages(ctx, pinned)])
+
+
+@slack.read(fresh=300, scopes=["emoji:read"], touches=nothing, keywords="search find reactions")
+async def slack_list_emoji(ctx: Context, query: str = "", limit: Limit = 200) -> Page:
+    """List the names of the workspace's custom emoji."""
+    emoji: Json = (await call(ctx, "emoji.list")).get("emoji") or {}
+    wanted = query.strip(": ").lower()
+    return Page(sorted(name for name in emoji if wanted in name), limit=limit)

@@ -1,0 +1,87 @@
+"""Search, which Slack allows only with a person's token."""
+
+import re
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from hub.sdk import Context, InvalidInput, Json, Page, PageNumber, Record, dig, nothing
+from hub_slack import files, links, places, views
+from hub_slack.api import USER_TOKEN, Limit, request
+from hub_slack.connector import slack
+
+Query = Annotated[str, "Words, in:#channel, from:@person, after:YYYY-MM-DD, before:"]
+Sort = Literal["score", "timestamp"]
+
+
+@slack.read(
+    core=True,
+    needs=USER_TOKEN,
+    scopes=["search:read"],
+    touches=nothing,
+    keywords="find said mentioned discussion chat",
+)
+async def slack_search_messages(
+    ctx: Context, query: Query, count: Limit = 20, sort: Sort | None = None
+) -> Page:
+    """Search messages."""
+    return await views.of_page(ctx, await _search(ctx, "messages", query, count, sort), _matches)
+
+
+@slack.read(needs=USER_TOKEN, scopes=["search:read"], touches=nothing, keywords="find document")
+async def slack_search_files(
+    ctx: Context, query: Query, count: Limit = 20, sort: Sort | None = None
+) -> Page:
+    """Search files, canvases and lists by name and content."""
+    return await views.of_page(ctx, await _search(ctx, "files", query, count, sort), files.visible)
+
+
+async def _search(ctx: Context, kind: str, query: str, count: int, sort: str | None) -> Page:
+    if not query.strip():
+        raise InvalidInput("The query is empty.", hint="Give words to search for.")
+    first = request(
+        ctx,
+        f"search.{kind}",
+        as_person=True,
+        query=_narrowed(ctx, query),
+        count=min(count, 100),
+        sort=sort,
+    )
+    pager = PageNumber(f"{kind}.paging.page", f"{kind}.paging.pages")
+    return await ctx.page(first, pager, views.as_is, items=f"{kind}.matches", limit=count)
+
+
+def _narrowed(ctx: Context, query: str) -> str:
+    """Write ids as Slack's search wants them, and spare it channels that the fence would drop."""
+    query = re.sub(r"\b(from|to|with):@?([UW](?=\w*[0-9])[A-Z0-9]{8,})\b", r"\1:<@\2>", query)
+    query = re.sub(r"\bin:#?([CDG](?=\w*[0-9])[A-Z0-9]{8,})\b", r"in:<#\1>", query)
+    fence = ctx.fence or ()
+    if len(fence) == 1 and re.fullmatch(r"#[\w-]+", fence[0]) and "in:" not in query.lower():
+        return f"{query} in:{fence[0].lower()}"
+    return query
+
+
+async def _matches(ctx: Context, raws: Sequence[Json]) -> list[Record]:
+    raws = [raw for raw in raws if await _allowed(ctx, _channel(raw))]
+    found = await views.messages(ctx, raws)
+    channels = await views.channels(ctx, [_channel(raw) for raw in raws])
+    for match, raw, channel in zip(found, raws, channels, strict=True):
+        parent = links.thread_in(raw.get("permalink") or "")
+        match["thread_ts"] = match["thread_ts"] or (parent if parent != match["ts"] else None)
+        match.update(
+            channel=channel["id"], channel_name=channel["name"], permalink=raw.get("permalink")
+        )
+    return found
+
+
+def _channel(match: Json) -> Json:
+    """A match in a DM gives the other person's id as the channel's name."""
+    channel = match.get("channel") or {}
+    if channel.get("is_im") or str(channel.get("id")).startswith("D"):
+        return {"user": dig(match, "channel.name")} | channel | {"is_im": True}
+    return channel
+
+
+async def _allowed(ctx: Context, channel: Json) -> bool:
+    return ctx.fence is None or bool(
+        channel.get("id") and await places.within_fence(ctx, [channel])
+    )

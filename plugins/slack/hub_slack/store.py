@@ -1,0 +1,156 @@
+"""What is known of a workspace's channels and people, in a SQLite file that processes share.
+
+A look-up reads a few rows, so a fresh process is as quick at 100,000 people as at ten.
+"""
+
+import sqlite3
+import time
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import closing
+from dataclasses import astuple, dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from hub.sdk import Context, Json, dumps, loads
+
+T = TypeVar("T")
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS entries (
+    id TEXT PRIMARY KEY, kind TEXT, label TEXT, data TEXT, seen REAL,
+    handle TEXT, display TEXT, full TEXT, words TEXT);
+CREATE INDEX IF NOT EXISTS by_handle ON entries (handle);
+CREATE INDEX IF NOT EXISTS by_display ON entries (display);
+CREATE INDEX IF NOT EXISTS by_full ON entries (full);
+CREATE TABLE IF NOT EXISTS scans (
+    kind TEXT PRIMARY KEY, started REAL, pages INTEGER, cursor TEXT, finished REAL);
+CREATE TABLE IF NOT EXISTS failures (key TEXT PRIMARY KEY, until REAL);
+PRAGMA user_version = 1;
+"""
+_ENTRIES = "SELECT id, kind, label, data, seen FROM entries"
+_GIVEN = "(SELECT value FROM json_each(?))"
+
+_in_memory: dict[Path, sqlite3.Connection] = {}
+"""Stand-ins for the files that could not be written."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: str
+    kind: str
+    label: str
+    data: Json
+    """The part of Slack's object that views read."""
+    seen: float
+    names: tuple[str, str, str] = ("", "", "")
+    """What it is found by: its unique handle, its display name and its full name."""
+    about: str = ""
+    """Further text for `search`."""
+
+
+@dataclass(frozen=True)
+class Scan:
+    """How far a pass through one of Slack's lists has come."""
+
+    started: float
+    pages: int = 0
+    cursor: str | None = None
+    finished: float | None = None
+
+
+class Store:
+    def __init__(self, ctx: Context) -> None:
+        self._path = ctx.cache_dir / "directory-1.sqlite"
+
+    def get(self, ids: Collection[str]) -> list[Entry]:
+        return self._entries(f"id IN {_GIVEN}", dumps(list(ids)))
+
+    def named(self, kind: str, name: str) -> list[Entry]:
+        where = "(handle = ?1 OR display = ?1 OR full = ?1) AND kind = ?2 ORDER BY seen DESC"
+        return self._entries(where, name.casefold(), kind) if name else []
+
+    def search(self, kind: str, query: str, limit: int, offset: int = 0) -> list[Entry]:
+        """The entries that hold every word of the query, the closest names first."""
+        query = query.casefold()
+        where = """kind = ?1
+            AND NOT EXISTS (SELECT 1 FROM json_each(?2) WHERE instr(words, value) = 0)
+            AND instr(words, ?3) > 0
+            ORDER BY ?4 IN (handle, display, full) DESC, instr(words, ?3), handle
+            LIMIT ?5 OFFSET ?6"""
+        words = query.split() or [""]
+        return self._entries(where, kind, dumps(words), words[0], query, limit, offset)
+
+    def put(self, entries: Iterable[Entry], scanned: tuple[str, Scan] | None = None) -> None:
+        """Save entries, and in the same transaction the place that their scan has reached."""
+        rows = [
+            (
+                e.id,
+                e.kind,
+                e.label,
+                dumps(e.data),
+                e.seen,
+                *names,
+                " ".join([*names, e.about.casefold()]),
+            )
+            for e in entries
+            for names in [[name.casefold() for name in e.names]]
+        ]
+
+        def write(db: sqlite3.Connection) -> None:
+            db.executemany("INSERT OR REPLACE INTO entries VALUES (?,?,?,?,?,?,?,?,?)", rows)
+            if scanned:
+                kind, scan = scanned
+                db.execute(
+                    "INSERT OR REPLACE INTO scans VALUES (?,?,?,?,?)", (kind, *astuple(scan))
+                )
+                if scan.finished:
+                    db.execute(
+                        "DELETE FROM entries WHERE kind = ? AND seen < ?", (kind, scan.started)
+                    )
+
+        self._run(write)
+
+    def drop(self, id: str) -> None:
+        self._query("DELETE FROM entries WHERE id = ?", id)
+
+    def scan(self, kind: str) -> Scan | None:
+        rows = self._query(
+            "SELECT started, pages, cursor, finished FROM scans WHERE kind = ?", kind
+        )
+        return Scan(*rows[0]) if rows else None
+
+    def failed(self, keys: Collection[str], seconds: float) -> None:
+        insert = f"INSERT OR REPLACE INTO failures SELECT value, ? FROM {_GIVEN}"
+        self._query(insert, time.time() + seconds, dumps(list(keys)))
+
+    def failures(self, keys: Collection[str]) -> set[str]:
+        select = f"SELECT key FROM failures WHERE until > ? AND key IN {_GIVEN}"
+        return {key for (key,) in self._query(select, time.time(), dumps(list(keys)))}
+
+    def _entries(self, where: str, *values: object) -> list[Entry]:
+        rows = self._query(f"{_ENTRIES} WHERE {where}", *values)
+        return [Entry(id, kind, label, loads(data), seen) for id, kind, label, data, seen in rows]
+
+    def _query(self, sql: str, *values: object) -> Sequence[Json]:
+        return self._run(lambda db: db.execute(sql, values).fetchall())
+
+    def _run(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        """One transaction. The file is not held open, as the host may delete it at any time."""
+        if self._path not in _in_memory:
+            try:
+                with closing(sqlite3.connect(self._path, timeout=2)) as db:
+                    return _transact(db, work)
+            except sqlite3.DatabaseError as error:
+                if error.sqlite_errorname in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
+                    self._path.unlink(missing_ok=True)
+                    return self._run(work)
+                _in_memory[self._path] = sqlite3.connect(":memory:", check_same_thread=False)
+        return _transact(_in_memory[self._path], work)
+
+
+def _transact(db: sqlite3.Connection, work: Callable[[sqlite3.Connection], T]) -> T:
+    db.execute("PRAGMA synchronous = OFF")  # A cache need not outlive a power cut.
+    if db.execute("PRAGMA user_version").fetchone() == (0,):
+        db.executescript(_SCHEMA)
+    with db:
+        return work(db)

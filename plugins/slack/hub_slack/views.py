@@ -1,0 +1,150 @@
+"""What an agent sees of messages, channels, people and files."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import replace
+
+from hub.sdk import Context, Json, Page, Record, View, dig
+from hub_slack import blocks, times
+from hub_slack.api import CURSOR, LARGEST_PAGE, request
+from hub_slack.markup import mentioned, readable
+from hub_slack.names import names_of
+
+Items = str | Callable[[Json], Sequence[Json]]
+Viewer = Callable[[Context, Sequence[Json]], Awaitable[list[Record]]]
+
+
+def as_is(raw: Json) -> Json:
+    return raw
+
+
+def _flag(key: str) -> Callable[[Json], bool | None]:
+    """True or absent, so that a list does not spend its tokens on saying no."""
+    return lambda raw: True if raw.get(key) else None
+
+
+def _text(path: str) -> Callable[[Json], str | None]:
+    return lambda raw: readable(dig(raw, path) or "", {}) or None
+
+
+def _time(key: str) -> Callable[[Json], str | None]:
+    return lambda raw: times.shown(raw.get(key))
+
+
+ATTACHED = View("id name mimetype size")
+FILE = ATTACHED.plus(
+    "user permalink",
+    title=lambda raw: raw.get("title") if raw.get("title") != raw.get("name") else None,
+    created=_time("created"),
+)
+CHANNEL = View(
+    "id name user num_members",
+    is_private=_flag("is_private"),
+    is_archived=_flag("is_archived"),
+    is_member=_flag("is_member"),
+    is_im=_flag("is_im"),
+    is_mpim=_flag("is_mpim"),
+    topic=_text("topic.value"),
+    purpose=_text("purpose.value"),
+)
+CHANNEL_DETAIL = CHANNEL.plus(
+    "creator is_private is_archived is_member",
+    is_ext_shared=_flag("is_ext_shared"),
+    created=_time("created"),
+)
+PERSON = View(
+    "id name tz",
+    real_name=lambda raw: dig(raw, "profile.real_name") or raw.get("real_name"),
+    display_name="profile.display_name",
+    title="profile.title",
+    email="profile.email",
+    is_bot=_flag("is_bot"),
+    deleted=_flag("deleted"),
+)
+STATUS = View(
+    status_text=_text("status_text"),
+    status_emoji=lambda raw: raw.get("status_emoji") or None,
+    status_expiration=_time("status_expiration"),
+)
+GROUP = View("id handle name description user_count", disabled=_flag("date_delete"))
+GROUP_DETAIL = View(
+    "id handle name description",
+    disabled=lambda raw: bool(raw.get("date_delete")),
+    users=lambda raw: sorted(raw.get("users") or ()),
+)
+SCHEDULED = View(
+    id=lambda raw: str(raw["id"]), channel="channel_id", post_at=_time("post_at"), text="text"
+)
+
+
+async def of_page(ctx: Context, page: Page, view: Viewer) -> Page:
+    return replace(page, items=await view(ctx, page.items))
+
+
+async def messages(ctx: Context, raws: Sequence[Json]) -> list[Record]:
+    contents = [blocks.content(raw) for raw in raws]
+    ids = [id for markup in contents for id in mentioned(markup)]
+    ids += [raw.get("user") or raw.get("bot_id") for raw in raws if not _signature(raw)]
+    names = await names_of(ctx, ids)
+    return [_message(raw, markup, names) for raw, markup in zip(raws, contents, strict=True)]
+
+
+def _signature(raw: Json) -> str | None:
+    """The author's name, where the message itself carries it."""
+    if profile := raw.get("user_profile"):
+        return profile.get("display_name") or profile.get("real_name") or None
+    return raw.get("username") or (raw.get("bot_profile") or {}).get("name")
+
+
+def _message(raw: Json, markup: str, names: Mapping[str, str]) -> Record:
+    get = raw.get
+    user = get("user") or get("bot_id")
+    fields = {
+        "ts": get("ts"),
+        "time": times.shown(get("ts")),
+        "user": user,
+        "author": _signature(raw) or names.get(user),
+        "text": readable(markup, names),
+        "subtype": get("subtype"),
+        "thread_ts": get("thread_ts") if get("thread_ts") != get("ts") else None,
+        "reply_count": get("reply_count") or None,
+        "edited": True if get("edited") else None,
+        "reactions": {
+            reaction["name"]: reaction.get("count") for reaction in get("reactions") or ()
+        },
+        "files": [ATTACHED(file) for file in get("files") or ()],
+    }
+    return Record(fields, raw)
+
+
+async def channels(ctx: Context, raws: Sequence[Json], view: View = CHANNEL) -> list[Record]:
+    """A DM has no name of its own, so it takes that of the other person."""
+    names = await names_of(ctx, (raw.get("user") for raw in raws))
+    return [
+        view(raw, name=f"@{names[raw['user']]}") if raw.get("user") in names else view(raw)
+        for raw in raws
+    ]
+
+
+async def files(ctx: Context, raws: Sequence[Json]) -> list[Record]:
+    names = await names_of(ctx, (raw.get("user") for raw in raws))
+    return [FILE(raw, author=names.get(raw.get("user"))) for raw in raws]
+
+
+def written(channel: str, message: Json, answer: Json = None) -> Record:
+    """A message that is being written or removed. Its text is Slack's markup, exactly."""
+    thread = message.get("thread_ts")
+    fields = {
+        "channel": channel,
+        "ts": message.get("ts"),
+        "thread_ts": thread if thread != message.get("ts") else None,
+        "text": message.get("text"),
+    }
+    return Record(fields, answer or message)
+
+
+async def listed(
+    ctx: Context, method: str, items: Items, view: Viewer, limit: int, /, **args: Json
+) -> Page:
+    """A page of a list that Slack continues by cursor."""
+    first = request(ctx, method, limit=min(limit, LARGEST_PAGE), **args)
+    return await of_page(ctx, await ctx.page(first, CURSOR, as_is, items=items, limit=limit), view)
