@@ -1,0 +1,100 @@
+"""The sandbox itself, and what its routes share."""
+
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from urllib.parse import urlencode
+
+from hub.sdk import Json, Reply, Sandbox, Visit, answer, digest
+from hub_github.api import REPO
+from hub_github.sandbox import company
+
+Handler = Callable[[Visit], Json]
+ME = "ada"
+SITE = {"owner": "acme", "repo": "site"}
+_OPERATIONS = """
+    get_repo list_repos get_file search_code get_user list_branches list_labels list_milestones
+    list_issues search_issues get_issue create_issue update_issue
+    list_comments add_comment delete_comment
+    list_pull_requests get_pull_request create_pull_request update_pull_request
+    get_pull_request_diff list_pull_request_files list_reviews list_review_threads
+    reply_to_review_thread diagnose_run get_job_log
+"""
+
+sandbox = Sandbox(
+    seed=company.seed,
+    operations=[f"github_{name}" for name in _OPERATIONS.split()],
+    entry={"token": "ghp_sandbox"},
+    tour=[
+        ("See what is open", "github_list_issues", SITE),
+        (
+            "Read the fix, with its checks and review",
+            "github_get_pull_request",
+            SITE | {"number": 4},
+        ),
+        ("Find why CI failed", "github_diagnose_run", SITE | {"number": 4}),
+        (
+            "Say so on the bug",
+            "github_add_comment",
+            SITE | {"number": 2, "body": "CI fails because the retry still sends no key."},
+        ),
+    ],
+)
+
+
+class Refusal(Exception):
+    def __init__(self, status: int = 404, message: str = "Not Found") -> None:
+        self.reply = answer(status, {"message": message})
+
+
+def route(method: str, path: str) -> Callable[[Handler], Handler]:
+    """Answer a path under the repository. A handler may raise `Refusal`."""
+
+    def add(handler: Handler) -> Handler:
+        @sandbox.route(method, REPO + path)
+        def guarded(visit: Visit) -> Json:
+            try:
+                if "{owner}/{repo}".format_map(visit.values).lower() != company.NAME:
+                    raise Refusal
+                return handler(visit)
+            except Refusal as refusal:
+                return refusal.reply
+
+        return handler
+
+    return add
+
+
+def find(rows: Sequence[Json], key: str, value: object) -> Json:
+    for row in rows:
+        if str(row[key]) == str(value):
+            return row
+    raise Refusal
+
+
+def paged(visit: Visit, rows: Sequence[Json], *, as_search: bool = False) -> Reply:
+    size, page = int(visit.query.get("per_page", 30)), int(visit.query.get("page", 1))
+    items = rows[(page - 1) * size : page * size]
+    link = {"link": f'<?{urlencode({**visit.query, "page": page + 1})}>; rel="next"'}
+    body = {"total_count": len(rows), "items": items} if as_search else items
+    return answer(200, body, link if page * size < len(rows) else None)
+
+
+def terms(visit: Visit) -> tuple[list[str], list[tuple[str, str]]]:
+    """A search's plain words and its qualifiers, in lower case."""
+    found = [word.partition(":") for word in visit.query["q"].lower().replace('"', "").split()]
+    qualifiers = [(name, value.replace("@me", ME)) for name, colon, value in found if colon]
+    return [word for word, colon, _ in found if not colon], qualifiers
+
+
+def fits(qualifiers: Sequence[tuple[str, str]], facts: dict[str, list[str]]) -> bool:
+    """Qualifiers that the sandbox does not know match everything."""
+    facts = facts | {"repo": [company.NAME], "user": ["acme"], "org": ["acme"]}
+    return all(value in facts.get(name, [value]) for name, value in qualifiers)
+
+
+def head_of(visit: Visit, branch: str) -> str:
+    return digest(visit.state["branches"][branch]).ljust(40, "0")
+
+
+def now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

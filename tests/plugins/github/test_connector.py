@@ -1,0 +1,172 @@
+"""Signing in, failures, Enterprise Server, raw requests and the sandbox."""
+
+import pytest
+
+from hub.sdk import HubError, Reply, Visit, answer, dig
+from hub.testing import Answer
+from hub_github import github
+from hub_github.failures import interpret
+from hub_github.sandbox import sandbox
+from tests.support import graphql, openapi
+
+SSO = "https://github.com/orgs/acme/sso?authorization_request=1"
+
+
+@pytest.mark.parametrize(
+    ("status", "message", "headers", "code", "cure"),
+    [
+        (401, "Bad credentials", {}, "revoked", "new one"),
+        (401, "Token expired", {}, "expired", "new one"),
+        (403, "SAML enforcement", {"x-github-sso": f"required; url={SSO}"}, "sso", SSO),
+        (
+            403,
+            "No",
+            {"x-oauth-scopes": "repo", "x-accepted-oauth-scopes": "gist"},
+            "missing_scope",
+            "gist",
+        ),
+        (
+            403,
+            "Resource not accessible by personal access token",
+            {"x-accepted-github-permissions": "issues=write; pull_requests=write,contents=read"},
+            "missing_scope",
+            "issues=write or pull_requests=write and contents=read",
+        ),
+        (403, "Resource not accessible by integration", {}, "wrong_token_type", "classic"),
+    ],
+)
+def test_a_refused_token_gets_its_cure(status, message, headers, code, cure):
+    with pytest.raises(HubError) as raised:
+        interpret(answer(status, {"message": message}, headers))
+    assert raised.value.code == code and cure in raised.value.hint
+
+
+@pytest.mark.parametrize("body", [None, [], "no", {"errors": "no"}, {"errors": [1, None, {}]}])
+def test_an_odd_failure_is_still_a_failure(body):
+    with pytest.raises(HubError, match="GitHub answered 422"):
+        interpret(answer(422, body))
+
+
+async def test_a_spent_quota_is_reported_and_not_waited_for(upstream, call):
+    headers = {"x-ratelimit-remaining": "0", "x-ratelimit-reset": "99999999999"}
+    route = upstream.get("/repos/acme/site").answers({}, status=403, headers=headers)
+    error = await call.error("get_repo")
+    assert error["type"] == "rate_limited" and error["retry_after"] > 3600
+    assert len(route.requests) == 1
+
+
+async def test_nikclis_own_fields_are_accepted(acme, connect):
+    call = await connect(oauthClientId="a", clientId="b")
+    assert (await call.hub.status())["github"]["status"] == "connected"
+
+
+async def test_a_token_without_the_repo_scope_still_reads(acme, upstream, call):
+    upstream.get("/user").answers({"login": "ada"}, headers={"x-oauth-scopes": "gist"})
+    await call.hub.status()
+    assert (await call("get_repo")).success
+    assert "repo" in str(await call.error("create_issue", title="t"))
+
+
+async def test_a_web_page_at_the_base_url_is_not_healthy(upstream, call):
+    upstream.get("/user").answers(text="<html>Sign in</html>")
+    assert (await call.hub.status())["github"]["status"] == "failed"
+
+
+async def test_enterprise_server_has_its_own_paths_and_links(upstream, connect):
+    call = await connect(baseUrl=f"{upstream.url}/api/v3")
+    upstream.checks.clear()
+    upstream.post("/api/graphql").handles(graphql.github().answer)
+    started = upstream.post("/api/v3/repos/acme/site/actions/workflows/1/dispatches")
+    started.answers(status=204)
+    assert await call.data("list_discussions", repo=f"{upstream.url}/acme/site")
+    await call.data("run_workflow", workflow="1", ref="main")
+    assert started.requests[0].json == {"ref": "main"}
+    error = await call.error("get_repo", repo="https://github.com/acme/site")
+    assert "link is to github.com" in error["message"]
+
+
+async def test_a_link_header_that_names_another_host_is_followed_at_ours(upstream, call):
+    link = '<https://api.github.invalid/repositories/1/labels?page=2>; rel="next"'
+    upstream.get("/repos/acme/site/labels").answers([{"name": "a"}], headers={"link": link})
+    upstream.get("/repos/acme/site/labels", query={"page": "2"}).answers([{"name": "b"}])
+    assert dig(await call.data("list_labels"), "name") == ["a", "b"]
+
+
+@pytest.mark.parametrize("path", ["https://example.invalid/user", "//example.invalid", "/a/../b"])
+async def test_a_raw_request_stays_under_the_base_url(upstream, call, path):
+    assert (await call.error("read_api", path=path))["type"] == "validation_error"
+    assert upstream.requests == []
+
+
+async def test_a_raw_list_continues_by_cursor(acme, call):
+    first = await call("read_api", path="/repos/acme/site/labels?per_page=3")
+    assert len(first.data) == 3 and len((await call.hub.more(first.next)).data) == 1
+
+
+async def test_300_alerts_come_by_cursor_each_once(upstream, call):
+    def page(request):
+        number = int(request.query.get("page", 0))
+        link = {"link": f'<{upstream.url}{request.path}?page={number + 1}>; rel="next"'}
+        rows = [{"number": number * 30 + n} for n in range(30)]
+        return Answer(rows, headers=link if number < 9 else {})
+
+    upstream.get("/repos/acme/site/code-scanning/alerts").handles(page)
+    assert (await call("list_security_alerts", kind="code-scanning")).next
+    alerts = await call.data("list_security_alerts", kind="code-scanning", how={"all": True})
+    assert dig(alerts, "number") == list(range(300))
+
+
+async def test_a_found_secret_is_never_shown(upstream, call):
+    upstream.get("/repos/acme/site/secret-scanning/alerts").answers([{"secret": "hunter2"}])
+    result = await call("list_security_alerts", kind="secret-scanning", how={"raw": True})
+    assert result.success and "hunter2" not in result.text
+
+
+async def test_a_graphql_miss_beside_other_data_is_not_found(upstream, call):
+    errors = [{"type": "NOT_FOUND", "message": "Could not resolve to a Discussion"}]
+    upstream.post("/graphql").answers(
+        {"data": {"repository": {"discussion": None}}, "errors": errors}
+    )
+    for name in ("get_discussion", "list_discussion_comments"):
+        assert (await call.error(name, number=9))["type"] == "resource_not_found"
+
+
+SANDBOX_CALLS = {
+    "get_file": {"path": "src/checkout.py"},
+    "get_job_log": {"jobId": 7002},
+    "search_code": {"query": "charge"},
+    "search_issues": {"query": "label:bug assignee:linus"},
+    "create_issue": {"title": "t", "labels": ["bug"], "assignees": ["me"], "milestone": "2.0"},
+    "create_pull_request": {"title": "t", "head": "release-notes"},
+    "update_issue": {"number": 2, "state": "closed"},
+    "update_pull_request": {"number": 4, "draft": True},
+    "add_comment": {"number": 2, "body": "b"},
+    "delete_comment": {"commentId": 1},
+    "reply_to_review_thread": {"number": 4, "commentId": 3, "body": "b"},
+    "list_comments": {"number": 2},
+}
+
+
+@pytest.mark.parametrize("operation", sandbox.operations)
+async def test_the_sandbox_answers_all_that_it_offers_as_the_spec_says(upstream, call, operation):
+    state = sandbox.seed()
+
+    def checked(request):
+        handler, values = sandbox.find(request.method, request.path)
+        reply = handler(Visit(state, values, request.query, request.json, request.headers))
+        reply = reply if isinstance(reply, Reply) else answer(200, reply)
+        if not request.path.endswith(("/graphql", "/logs")):
+            openapi.github().check_reply(request, reply.status, reply.json)
+        return reply
+
+    upstream.otherwise.handles(checked)
+    name = operation.removeprefix("github_")
+    numbered = "number" in github.operations[operation].function.__annotations__
+    result = await call(name, **SANDBOX_CALLS.get(name, {"number": 4} if numbered else {}))
+    assert result.data and "Could not read" not in result.text, result.error
+
+
+async def test_the_sandbox_offers_the_core_and_its_tour_runs(acme, call):
+    assert {name for name, op in github.operations.items() if op.core} <= set(sandbox.operations)
+    for _, operation, args in sandbox.tour:
+        assert await call.data(operation.removeprefix("github_"), **args)

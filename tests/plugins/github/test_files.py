@@ -1,0 +1,92 @@
+import base64
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hub.sdk import dig
+
+CONTENTS = "/repos/acme/site/contents"
+
+
+def stored(data, path="a"):
+    content = base64.encodebytes(data).decode()
+    return {"type": "file", "path": path, "sha": "old", "encoding": "base64", "content": content}
+
+
+@given(data=st.binary() | st.text().map(str.encode) | st.just("\ufeffa\r\nb\x0c\u2028".encode()))
+async def test_what_is_read_can_be_written_back_byte_for_byte(upstream, call, data):
+    upstream.get(f"{CONTENTS}/a").answers(stored(data))
+    route = upstream.put(f"{CONTENTS}/a").answers({"content": {"sha": "new"}})
+    read = await call.data("get_file", path="a")
+    file = (
+        {"content": read}
+        if isinstance(read, str)
+        else {k: read[k] for k in ("content", "encoding")}
+    )
+    await call.data("write_file", path="a", message="m", **file)
+    sent = route.requests[0].json
+    assert (base64.b64decode(sent["content"]), sent["sha"]) == (data, "old")
+
+
+async def test_a_binary_file_is_flagged(upstream, call):
+    upstream.get(f"{CONTENTS}/a.png").answers(stored(b"\x89PNG", "a.png"))
+    read = await call.data("get_file", path="a.png")
+    assert (read["binary"], read["encoding"], read["content"]) == (True, "base64", "iVBORw==")
+
+
+async def test_a_range_of_lines_says_what_it_is_part_of(upstream, call):
+    upstream.get(f"{CONTENTS}/a").answers(stored(b"1\n2\r\n3\n4"))
+    result = await call("get_file", repo="https://github.com/acme/site/blob/main/a#L2-L3")
+    assert result.data == "2\r\n3\n" and "Lines 2-3 of 4" in result.text
+    assert "only 4 lines" in (await call.error("get_file", path="a", startLine=5))["message"]
+    assert (await call.error("get_file", path="a", startLine=0))["type"] == "validation_error"
+
+
+async def test_a_file_too_large_for_json_is_streamed(upstream, call):
+    upstream.get(f"{CONTENTS}/a").answers(stored(b"") | {"encoding": "none", "size": 2_000_000})
+    raw = upstream.get(f"{CONTENTS}/a", when=lambda request: "raw" in request.headers["accept"])
+    raw.answers(text="".join(f"{n}\n" for n in range(1, 300_001)))
+    assert await call.data("get_file", path="a", startLine=299_999) == "299999\n300000\n"
+
+
+async def test_a_link_to_a_branch_with_a_slash_finds_its_file(upstream, call):
+    refs = [{"ref": "refs/heads/fix/other"}, {"ref": "refs/heads/fix/pay"}]
+    upstream.get("/repos/acme/site/git/matching-refs/heads/fix").answers(refs)
+    upstream.get(f"{CONTENTS}/src/a", query={"ref": "fix/pay"}).answers(stored(b"text"))
+    link = "https://github.com/acme/site/blob/fix/pay/src/a"
+    assert await call.data("get_file", repo=link) == "text"
+
+
+@pytest.mark.parametrize("root", ["", "/", "."])
+async def test_a_folder_is_listed(acme, call, root):
+    assert dig(await call.data("get_file", path=root), "path") == ["README.md", "src"]
+
+
+async def test_a_file_at_a_commit_is_read_once(upstream, call):
+    route = upstream.get(f"{CONTENTS}/a").answers(stored(b"text"))
+    for ref in ("a" * 40, "a" * 40, "main", "main"):
+        await call.data("get_file", path="a", ref=ref)
+    assert len(route.requests) == 3
+
+
+async def test_a_path_cannot_reach_another_endpoint(upstream, call):
+    assert (await call.error("get_file", path="../../../user"))["type"] == "validation_error"
+    await call("get_file", path="a b?x=1#y")
+    assert [request.target for request in upstream.requests] == [f"{CONTENTS}/a%20b%3Fx%3D1%23y"]
+
+
+async def test_a_commit_of_several_files_keeps_their_modes_and_never_forces(upstream, call):
+    git = "/repos/acme/site/git"
+    script = {"path": "run.sh", "mode": "100755", "type": "blob", "sha": "s"}
+    upstream.get(f"{git}/ref/heads/main").answers({"object": {"sha": "parent"}})
+    upstream.get(f"{git}/commits/parent").answers({"tree": {"sha": "tree"}})
+    upstream.get(f"{git}/trees/parent").answers({"tree": [script]})
+    made = upstream.post(git + "/{kind}").answers({"sha": "new"}, status=201)
+    moved = upstream.patch(f"{git}/refs/heads/main").answers({})
+    files = [{"path": "run.sh", "content": "a"}, {"path": "b", "content": "b"}]
+    await call.data("commit_files", branch="main", message="m", files=files)
+    assert dig(made.requests[0].json, "tree.mode") == ["100755", "100644"]
+    assert moved.requests[0].json == {"sha": "new", "force": False}
+    stale = await call.error("commit_files", branch="main", message="m", files=files, sha="older")
+    assert stale["type"] == "conflict" and len(moved.requests) == 1
