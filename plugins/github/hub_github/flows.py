@@ -17,7 +17,7 @@ flows = Flows(
         authorize_url="{site}/login/oauth/authorize",
         token_url="{site}/login/oauth/access_token",
         code_needs_secret=True,
-        scopes=["repo", "read:org"],
+        scopes=["repo", "read:org", "gist", "workflow"],
         revocations=[
             Revocation(
                 "{api}/applications/{client_id}/token",
