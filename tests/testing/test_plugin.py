@@ -5,6 +5,7 @@ import sys
 
 from hub.sdk import Auth, Connector, Context
 from hub.testing.hubs import made_up_token
+from tests.support import isolation
 
 notes = Connector("notes", base_url="https://example.com/v2", auth=Auth(kinds={"nt_": "key"}))
 
@@ -41,23 +42,33 @@ async def test_entry_fields_and_the_mode_take_effect(hub_for, upstream):
     assert upstream.requests == []
 
 
+async def test_the_refusing_proxy_also_holds_the_hubs_native_client(hub_for, upstream, monkeypatch):
+    monkeypatch.delenv("NO_PROXY")  # Now `upstream` counts as an outside host.
+    hub = await hub_for(notes)
+    await hub.call("notes_notes_get_note", {"id": 7})
+    assert isolation.attempts.pop() == f"{upstream.url}/v2/notes/7"
+    assert upstream.requests == []
+
+
 def test_a_cassette_records_and_replays_a_hub_in_another_project(upstream, tmp_path):
     upstream.get("/notes/7").handles(lambda request: {"sent": request.headers["x-odd"]})
     test = f"""
-from hub.sdk import Auth, Connector
+from hub.sdk import Auth, Connector, Context
 
 auth = Auth(sign=lambda token: {{"x-odd": token.value}})
 notes = Connector("notes", base_url="{upstream.url}", auth=auth)
 
 @notes.read()
-async def notes_get_note(ctx):
+async def notes_get_note(ctx: Context):
     "Read a note."
     return await ctx.get("/notes/7")
 
 async def test_note(hub_for, cassette):
     cassette("note")
     hub = await hub_for(notes, baseUrl=None, token="hush-hush-hush")
-    assert "sent" in (await hub.call("notes_notes_get_note", {{}})).data
+    result = await hub.call("notes_notes_get_note", {{}})
+    assert result.success, result.error
+    assert "sent" in result.data
 """
     run_pytest(tmp_path, test, "--asyncio-mode=auto", "--nikhub-record")
     run_pytest(tmp_path, test, "--asyncio-mode=auto")
