@@ -1,0 +1,191 @@
+"""Creating, editing and removing, which Linear does alike for every kind of thing."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import replace
+
+from hub.sdk import Change, Conflict, Context, InvalidInput, Json, NotFound, Undo, dig
+from hub_linear.api import mutate
+from hub_linear.drafts import Draft, Ref, arguments, want
+from hub_linear.errors import ID_TAKEN
+from hub_linear.fence import require_writable
+from hub_linear.kinds import NEED, Kind
+from hub_linear.names import Names, fetch, find
+from hub_linear.shapes import Shape
+
+_REFORMATTED = ("description", "content", "body", "templateData")
+"""Linear rewrites Markdown in its own style, so a difference there is no loss."""
+
+
+async def prepare(
+    ctx: Context,
+    kind: Kind,
+    shape: Shape,
+    id: str | None,
+    args: Mapping[str, Json],
+    refs: Mapping[str, Ref],
+) -> Draft:
+    """Read the thing to edit, if any, and all that the arguments name, in one request."""
+    names = Names(ctx)
+    if id is not None:
+        await names.want(kind, id, shape=shape)
+    await want(names, args, refs)
+    await names.load()
+    current = None if id is None else await names.one(kind, id)
+    if current:
+        require_writable(ctx, current)
+    draft = await Draft(names, current).fill(args, refs)
+    owners = [draft.chosen[name] for name, ref in refs.items() if ref.owner and name in args]
+    if not any(owners) and (owners or not current):
+        require_writable(ctx, {})
+    return draft
+
+
+def creation(
+    ctx: Context,
+    kind: Kind,
+    shape: Shape,
+    target: str,
+    input: Mapping[str, Json],
+    after: Mapping[str, Json],
+    undo: Callable[[Json], Undo | None] | None = None,
+    look: Callable[[str], Awaitable[Json]] | None = None,
+) -> Change:
+    """A creation under an id of our own, which Linear refuses to use twice.
+
+    `look` finds it by that id, for a kind that has no query of its own.
+    """
+    id = ctx.client_id(kind.field)
+    result = "need" if kind is NEED else kind.field
+    field = (
+        f"{kind.field}Create(input: $input<{kind.type}CreateInput!>)"
+        f" {{ success {result} {{ {shape.selection} }} }}"
+    )
+    values = {name: value for name, value in input.items() if value is not None}
+
+    async def apply() -> Json:
+        try:
+            return dig(await mutate(ctx, field, input={"id": id, **values}), result)
+        except Conflict as error:
+            if error.code == ID_TAKEN and (made := await landed()):
+                return made
+            raise
+
+    async def landed() -> Json:
+        try:
+            return await (look(id) if look else fetch(ctx, kind, id, shape))
+        except NotFound:
+            return None
+
+    return Change(
+        target=target,
+        apply=apply,
+        after=after,
+        view=lambda raw: shape.show(ctx, raw),
+        verify=_verifiable(after),
+        landed=landed,
+        deduped=True,
+        undo=undo,
+    )
+
+
+def edit(ctx: Context, kind: Kind, shape: Shape, draft: Draft, operation: str) -> Change:
+    """An edit of the fields in a draft. `operation` is the one that can put them back."""
+    if not draft.after:
+        raise InvalidInput("There is nothing to change.", hint="Give at least one field to set.")
+    id = draft.current["id"]
+    field = (
+        f"{kind.field}Update(id: $id<String!>, input: $input<{kind.type}UpdateInput!>)"
+        f" {{ success {kind.field} {{ {shape.selection} }} }}"
+    )
+
+    async def apply() -> Json:
+        return dig(await mutate(ctx, field, id=id, input=draft.input), kind.field)
+
+    return Change(
+        target=title(kind, draft.current),
+        apply=apply,
+        before=shape.view(draft.current),
+        after=draft.after,
+        view=lambda raw: shape.show(ctx, raw),
+        verify=_verifiable(draft.after),
+        undo=lambda _: Undo(operation, {"id": id, **draft.inverse}),
+    )
+
+
+async def save(
+    ctx: Context,
+    kind: Kind,
+    shape: Shape,
+    refs: Mapping[str, Ref],
+    *,
+    required: Sequence[str],
+    fixed: Sequence[str] = (),
+    deletable: bool = True,
+) -> Change:
+    """Edit the thing that the argument `id` names, or create one if there is none.
+
+    A creation needs the arguments in `required`, and an edit cannot take those in `fixed`.
+    """
+    id, args = ctx.args.get("id"), arguments(ctx, "id")
+    if id is None and (missing := [name for name in required if not args.get(name)]):
+        raise InvalidInput(
+            f"A new {kind.noun} needs {' and '.join(missing)}.",
+            hint="To edit an existing one, give its id.",
+        )
+    if id is not None and (stuck := [name for name in fixed if name in args]):
+        raise InvalidInput(
+            f"A {kind.noun}'s {stuck[0]} cannot be changed.", hint=f"Leave {stuck[0]} out."
+        )
+    draft = await prepare(ctx, kind, shape, id, args, refs)
+    if id is not None:
+        return edit(ctx, kind, shape, draft, f"linear_save_{kind.noun}")
+    undo = deleting(kind) if deletable else None
+    return creation(ctx, kind, shape, f"a new {kind.noun}", draft.input, draft.after, undo)
+
+
+def deleting(kind: Kind) -> Callable[[Json], Undo]:
+    """The inverse of a creation."""
+    return lambda made: Undo("linear_delete_item", {"kind": kind.noun, "id": made["id"]})
+
+
+async def removal(
+    ctx: Context, kind: Kind, shape: Shape, text: str, verb: str, *, restorable: bool
+) -> Change:
+    """Run `Archive` or `Delete`, as the verb says, on the thing that a text names."""
+    current = await find(ctx, kind, text, shape.plus("", "archivedAt"))
+    require_writable(ctx, current)
+    change = removal_of(ctx, kind, current, verb, title(kind, current), shape.view(current))
+    if not restorable or current.get("archivedAt"):
+        return change
+    back = Undo("linear_restore_item", {"kind": kind.noun, "id": current["id"]}, expect={})
+    return replace(change, undo=lambda _: back)
+
+
+def removal_of(
+    ctx: Context, kind: Kind, current: Json, verb: str, target: str, before: Mapping[str, Json]
+) -> Change:
+    id = current["id"]
+
+    async def landed() -> Json:
+        try:
+            now = await fetch(ctx, kind, id, Shape("archivedAt"))
+        except NotFound:
+            return {"success": True}
+        return {"success": True} if now["archivedAt"] != current.get("archivedAt") else None
+
+    return Change(
+        target=target,
+        apply=lambda: mutate(ctx, f"{kind.field}{verb}(id: $id<String!>) {{ success }}", id=id),
+        before=before,
+        view=lambda _: {"id": id, f"{verb.lower()}d": target},
+        landed=landed,
+    )
+
+
+def title(kind: Kind, thing: Json) -> str:
+    """A thing as a person would name it."""
+    return str(thing.get("identifier") or f"{kind.noun} {kind.shown(thing) or thing['id']}")
+
+
+def _verifiable(after: Mapping[str, Json]) -> list[str]:
+    return [name for name in after if name not in _REFORMATTED]

@@ -1,0 +1,60 @@
+"""The connector: how to sign in to Linear and check that it answers."""
+
+import re
+from collections.abc import Mapping
+
+from hub.sdk import Auth, Connector, Context, Identity, OAuthSettings, Quota, Token, bearer, dig
+from hub_linear.api import data_of, question
+from hub_linear.errors import KEYS_PAGE, interpret, number
+
+UPLOADS = "https://uploads.linear.app"
+READ = ("read",)
+WRITE = ("write",)
+
+_OAUTH_TOKEN = re.compile(r"lin_oauth_.*|[0-9a-f]{64}")
+
+
+def sign(token: Token) -> Mapping[str, str]:
+    """Linear refuses an API key that comes with `Bearer`."""
+    if token.oauth or _OAUTH_TOKEN.fullmatch(token.value):
+        return bearer(token)
+    return {"Authorization": token.value}
+
+
+async def health(ctx: Context) -> Identity:
+    fields = "viewer { id name displayName } organization { urlKey }"
+    reply = await ctx.send(question(ctx, fields))
+    data = data_of(ctx, reply.json)
+    left, limit, reset = (
+        number(reply, f"x-ratelimit-requests-{part}") for part in ("remaining", "limit", "reset")
+    )
+    return Identity(
+        account=dig(data, "viewer.name") or dig(data, "viewer.id"),
+        workspace=dig(data, "organization.urlKey"),
+        quota=Quota(left, limit, reset / 1000) if left is not None and limit and reset else None,
+    )
+
+
+async def no_one_team(ctx: Context) -> None:
+    """An operation is refused under a fence unless it says that it holds itself to it."""
+
+
+linear = Connector(
+    "linear",
+    title="Linear",
+    base_url="https://api.linear.app",
+    auth=Auth(
+        sign=sign,
+        field="botToken",
+        token_page=KEYS_PAGE,
+        kinds={"lin_api_": "API key", "lin_oauth_": "OAuth token"},
+        flows="hub_linear.flows:flows",
+    ),
+    settings=OAuthSettings,
+    nikcli_fields=["botToken"],
+    origins=[UPLOADS],
+    interpret=interpret,
+    health=health,
+    resources=no_one_team,
+    sandbox="hub_linear.sandbox:sandbox",
+)

@@ -1,0 +1,93 @@
+"""Cycles: a team's sprints."""
+
+from collections import Counter
+from typing import Annotated, Literal
+
+from hub.sdk import Change, Context, Page, Record, dig, nothing
+from hub_linear import kinds, views
+from hub_linear.changes import save
+from hub_linear.connector import READ, WRITE, linear
+from hub_linear.drafts import Ref
+from hub_linear.lists import given, list_of, team_filter
+from hub_linear.names import Names
+from hub_linear.params import Cycle, Limit, Moment, Text
+from hub_linear.shapes import Field, Shape, converted, many, named
+
+_WHEN = {"current": "isActive", "upcoming": "isFuture", "past": "isPast"}
+
+
+def _latest(history: str) -> Field:
+    return converted(history, lambda days: days[-1] if days else None)
+
+
+CYCLE = Shape(
+    "id name description startsAt endsAt completedAt",
+    number=views.whole("number"),
+    team=named("team", kinds.TEAM),
+    when=Field(
+        " ".join(_WHEN.values()),
+        lambda raw: next((word for word, flag in _WHEN.items() if raw.get(flag)), None),
+    ),
+    progress=views.PROGRESS,
+    scope=_latest("scopeHistory"),
+    completedScope=_latest("completedScopeHistory"),
+)
+_PLANNED = views.ISSUE_BRIEF.plus(priority=views.PRIORITY, estimate=views.whole("estimate"))
+CYCLE_IN_FULL = CYCLE.plus(issues=many("issues", _PLANNED, 100, "linear_list_issues with cycle"))
+
+
+@linear.read(scopes=READ, touches=nothing, keywords="sprints iterations velocity")
+async def linear_list_cycles(
+    ctx: Context,
+    team: str | None = None,
+    when: Literal["current", "upcoming", "past"] | None = None,
+    limit: Limit = 10,
+) -> Page:
+    """List cycles with their dates and progress."""
+    names = Names(ctx)
+    where = given(team=await team_filter(names, team))
+    if when:
+        where[_WHEN[when]] = {"eq": True}
+    return await list_of(names, kinds.CYCLE, CYCLE, where, limit)
+
+
+@linear.read(scopes=READ, touches=nothing, keywords="active sprint iteration statistics burndown")
+async def linear_get_cycle(
+    ctx: Context,
+    team: str,
+    cycle: Annotated[Cycle, "Number, name, current, next or previous"] = "current",
+) -> Record:
+    """Get a team's current cycle, or another, with its progress and issues."""
+    names = Names(ctx)
+    owner = await names.filter(kinds.TEAM, team)
+    await names.want(kinds.TEAM, team)
+    await names.want(kinds.CYCLE, cycle, shape=CYCLE_IN_FULL, among={"team": owner})
+    await names.load()
+    scope = "team", (await names.one(kinds.TEAM, team))["id"]
+    record = CYCLE_IN_FULL.show(ctx, await names.one(kinds.CYCLE, cycle, scope))
+    if not dig(record.raw, "issues.pageInfo.hasNextPage"):
+        record["byState"] = dict(Counter(issue["state"] for issue in record["issues"]))
+    return record
+
+
+@linear.write(scopes=WRITE, touches=nothing, keywords="sprint iteration schedule complete end")
+async def linear_save_cycle(
+    ctx: Context,
+    id: Annotated[str | None, "The UUID of the one to edit; leave out to create"] = None,
+    team: str | None = None,
+    name: Text | None = None,
+    description: str | None = None,
+    starts_at: Moment | None = None,
+    ends_at: Moment | None = None,
+    completed_at: Moment | None = None,
+) -> Change:
+    """Create or edit a cycle; completedAt ends it."""
+    return await save(
+        ctx,
+        kinds.CYCLE,
+        CYCLE,
+        {"team": Ref(kinds.TEAM, owner=True, required=True)},
+        required=["team", "startsAt", "endsAt"],
+        fixed=["team"],
+        deletable=False,
+    )

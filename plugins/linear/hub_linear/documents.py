@@ -1,0 +1,111 @@
+"""Documents, and the search that spans them, issues, projects and initiatives."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from hub.sdk import Change, Context, InvalidInput, Page, Record, dig, nothing
+from hub_linear import api, kinds, views
+from hub_linear.changes import save
+from hub_linear.connector import READ, WRITE, linear
+from hub_linear.drafts import Ref
+from hub_linear.fence import readable
+from hub_linear.initiatives import INITIATIVE_ROW
+from hub_linear.lists import connection, given, list_of, page_of
+from hub_linear.names import Names, find
+from hub_linear.params import Existing, Limit, Markdown, Text
+from hub_linear.projects import PROJECT_ROW
+from hub_linear.shapes import Shape, named
+
+DOCUMENT_ROW = Shape(
+    "title url",
+    "id",
+    project=named("project", kinds.PROJECT),
+    issue=named("issue", kinds.ISSUE),
+    initiative=named("initiative", kinds.INITIATIVE),
+    creator="creator.name",
+    updated=views.day("updatedAt"),
+    archived=views.ARCHIVED,
+)
+DOCUMENT = DOCUMENT_ROW.plus("id content", updatedBy="updatedBy.name")
+
+_FOUND = {
+    kinds.ISSUE: views.ISSUE_BRIEF.plus("url"),
+    kinds.PROJECT: PROJECT_ROW,
+    kinds.INITIATIVE: INITIATIVE_ROW,
+    kinds.DOCUMENT: DOCUMENT_ROW,
+}
+
+
+@linear.read(scopes=READ, touches=nothing, keywords="docs specs PRD notes wiki find")
+async def linear_list_documents(
+    ctx: Context,
+    query: Annotated[str | None, "Words to search their text for"] = None,
+    project: str | None = None,
+    initiative: str | None = None,
+    limit: Limit = 25,
+) -> Page:
+    """List or search documents."""
+    names = Names(ctx)
+    if query and (project or initiative):
+        raise InvalidInput(
+            "Linear cannot narrow a search of documents.", hint="Give query, or the others."
+        )
+    if query:
+        selection = f"{kinds.DOCUMENT.more} {DOCUMENT_ROW.selection}"
+        field = connection("searchDocuments", selection, "term: $term<String!>")
+        return await page_of(names, field, "searchDocuments", DOCUMENT_ROW, limit, {"term": query})
+    where = given(
+        project=project and await names.filter(kinds.PROJECT, project),
+        initiative=initiative and await names.filter(kinds.INITIATIVE, initiative),
+    )
+    return await list_of(names, kinds.DOCUMENT, DOCUMENT_ROW, where, limit)
+
+
+@linear.read(scopes=READ, touches=nothing, keywords="read doc spec PRD notes")
+async def linear_get_document(ctx: Context, id: Annotated[str, "Title, id or URL"]) -> Record:
+    """Get a document's text, as Markdown."""
+    return DOCUMENT.view(await find(ctx, kinds.DOCUMENT, id, DOCUMENT))
+
+
+@linear.write(scopes=WRITE, touches=nothing, keywords="write new update doc spec PRD notes")
+async def linear_save_document(
+    ctx: Context,
+    id: Existing | None = None,
+    title: Text | None = None,
+    content: Markdown | None = None,
+    project: str | None = None,
+    issue: str | None = None,
+) -> Change:
+    """Create a document in a project or on an issue, or edit one."""
+    if id is None and not (project or issue):
+        raise InvalidInput("A new document needs a home.", hint="Give project or issue.")
+    refs = {"project": Ref(kinds.PROJECT, owner=True), "issue": Ref(kinds.ISSUE, owner=True)}
+    return await save(ctx, kinds.DOCUMENT, DOCUMENT, refs, required=["title"])
+
+
+@linear.read(scopes=READ, touches=nothing, keywords="find everything anything semantic")
+async def linear_search_workspace(
+    ctx: Context,
+    query: Text,
+    types: list[Literal["issue", "project", "initiative", "document"]] | None = None,
+    limit: Annotated[int, Field(ge=1, le=50)] = 15,
+) -> Page:
+    """Search issues, projects, initiatives and documents at once, by meaning."""
+    parts = " ".join(f"{k.field} {{ {k.more} {shape.selection} }}" for k, shape in _FOUND.items())
+    field = (
+        "semanticSearch(query: $query<String!>, types: $types<[SemanticSearchResultType!]>,"
+        f" maxResults: $limit<Int>) {{ results {{ {parts} }} }}"
+    )
+    data = await api.query(ctx, field, query=query, types=types or None, limit=limit)
+    results = dig(data, "semanticSearch.results") or ()
+    if len(results) >= limit:
+        ctx.note(f"These are the best {limit}; a higher limit may find more.")
+    return Page(
+        [
+            shape.view(result[kind.field], type=kind.noun)
+            for result in results
+            for kind, shape in _FOUND.items()
+            if result.get(kind.field) and readable(ctx, result[kind.field])
+        ]
+    )

@@ -1,0 +1,161 @@
+"""Turning a write's arguments into Linear's input, a preview of it, and its inverse."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from pydantic.alias_generators import to_camel
+
+from hub.sdk import Context, InvalidInput, Json, dig
+from hub_linear.fence import require_writable
+from hub_linear.kinds import Kind
+from hub_linear.names import Names, Scope
+from hub_linear.params import NONE, PRIORITIES, is_none
+
+_CLEARED_BY_NONE = (
+    "dueDate",
+    "startDate",
+    "targetDate",
+    "completedAt",
+    "estimate",
+    "revenue",
+    "size",
+)
+
+
+@dataclass(frozen=True)
+class Ref:
+    """An argument that names another thing."""
+
+    kind: Kind
+    field: str | None = None
+    """Linear's name for it, if that is not the argument's."""
+    within: str | None = None
+    """The earlier argument, or else the thing's own field, among whose things it is found."""
+    owner: bool = False
+    """The thing will belong to it, so the fence must allow writing there."""
+    required: bool = False
+    """It cannot be cleared, so `none` is a name like any other."""
+    many: bool = False
+    """A list, which `addX` and `removeX` change as well."""
+    stepwise: bool = False
+    """Linear adds to this list and removes from it by itself, so others' edits are safe."""
+
+
+def arguments(ctx: Context, *left_out: str) -> dict[str, Json]:
+    """The arguments that were given, under their names on the wire."""
+    given = {to_camel(name): value for name, value in ctx.args.items() if value is not None}
+    return {name: value for name, value in given.items() if name not in left_out}
+
+
+async def want(names: Names, args: Mapping[str, Json], refs: Mapping[str, Ref]) -> None:
+    """Ask for everything that the arguments name."""
+    for name, ref in refs.items():
+        if ref.many:
+            await names.want(ref.kind, *(t for key in _forms(name) for t in args.get(key, ())))
+        elif name in args and (ref.required or not is_none(args[name])):
+            await names.want(ref.kind, args[name])
+
+
+@dataclass
+class Draft:
+    names: Names
+    current: Json
+    """The thing being edited, or None."""
+    input: dict[str, Json] = field(default_factory=dict)
+    after: dict[str, Json] = field(default_factory=dict)
+    inverse: dict[str, Json] = field(default_factory=dict)
+    """The arguments that put the thing back."""
+    chosen: dict[str, Json] = field(default_factory=dict)
+    """What each `Ref` will point at."""
+
+    async def fill(self, args: Mapping[str, Json], refs: Mapping[str, Ref]) -> "Draft":
+        """Work the arguments in, once the names that `want` asked for are loaded."""
+        taken = {form for name in refs for form in _forms(name)}
+        for name, value in args.items():
+            if name not in taken:
+                self._set(name, value)
+        for name, ref in refs.items():
+            if ref.many and any(form in args for form in _forms(name)):
+                await self._set_many(name, ref, args)
+            elif name in args:
+                await self._set_one(name, ref, args[name])
+        return self
+
+    def _set(self, name: str, value: Json) -> None:
+        former = dig(self.current, name)
+        if name == "priority":
+            self.input[name] = PRIORITIES.index(value)
+            self.after[name] = None if value == NONE else value
+            self.inverse[name] = PRIORITIES[int(former or 0)]
+        elif name in _CLEARED_BY_NONE:
+            self.input[name] = self.after[name] = None if is_none(value) else value
+            self.inverse[name] = NONE if former is None else former
+        else:
+            self.input[name] = self.after[name] = value
+            self.inverse[name] = "" if former is None else former
+
+    async def _set_one(self, name: str, ref: Ref, text: str) -> None:
+        field = ref.field or name
+        thing = None if is_none(text) and not ref.required else await self._find(ref, text)
+        self.chosen[name] = thing
+        self.input[f"{field}Id"] = thing and thing["id"]
+        self.after[name] = thing and ref.kind.shown(thing)
+        former = dig(self.current, field) or {}
+        self.inverse[name] = former.get("id") or former.get("identifier") or NONE
+
+    async def _set_many(self, name: str, ref: Ref, args: Mapping[str, Json]) -> None:
+        _, add, remove = _forms(name)
+        stepwise = ref.stepwise and name not in args
+        if dig(self.current, f"{name}.pageInfo.hasNextPage") and not stepwise:
+            raise InvalidInput(
+                f"It has too many {name} to rewrite them safely.", hint="Edit them in Linear."
+            )
+        former = {thing["id"]: thing for thing in dig(self.current, f"{name}.nodes") or ()}
+        start = await self._find_all(ref, args[name]) if name in args else former
+        added = await self._find_all(ref, args.get(add, ()))
+        removed = await self._find_all(ref, args.get(remove, ()))
+        if both := added.keys() & removed.keys():
+            raise InvalidInput(f"{ref.kind.shown(added[min(both)])} is both added and removed.")
+        final = {id: thing for id, thing in (start | added).items() if id not in removed}
+        self.chosen[name] = list(final.values())
+        self.after[name] = [ref.kind.shown(thing) for thing in final.values()]
+        new = [id for id in final if id not in former]
+        gone = [id for id in former if id not in final]
+        ids = f"{name.removesuffix('s')}Ids"
+        if stepwise:
+            steps = {"added": list(added), "removed": list(removed)}
+            self.input |= {step + _capital(ids): v for step, v in steps.items() if v}
+        else:
+            self.input[ids] = list(final)
+        self.inverse |= {name: list(former)} if name in args else {add: gone, remove: new}
+
+    async def _find_all(self, ref: Ref, texts: Iterable[str]) -> dict[str, Json]:
+        return {thing["id"]: thing for thing in [await self._find(ref, text) for text in texts]}
+
+    async def _find(self, ref: Ref, text: str) -> Json:
+        thing = await self.names.one(ref.kind, text, self._scope(ref))
+        if ref.owner:
+            require_writable(self.names.ctx, thing)
+        return thing
+
+    def _scope(self, ref: Ref) -> Scope | None:
+        if ref.within is None:
+            return None
+        owner = self.chosen.get(ref.within, dig(self.current, ref.within))
+        if owner is None and not ref.kind.shared:
+            raise InvalidInput(
+                f"A {ref.kind.noun} belongs to a {ref.within}.", hint=f"Give the {ref.within} too."
+            )
+        return ref.within, owner["id"] if owner else _NOBODY
+
+
+_NOBODY = "00000000-0000-4000-8000-000000000000"
+"""A scope that leaves only what the whole workspace shares."""
+
+
+def _forms(name: str) -> tuple[str, str, str]:
+    return name, f"add{_capital(name)}", f"remove{_capital(name)}"
+
+
+def _capital(name: str) -> str:
+    return name[0].upper() + name[1:]

@@ -1,0 +1,111 @@
+"""What Linear's failures mean. Most come as GraphQL errors, many of them under status 200."""
+
+import time
+
+from hub.sdk import (
+    AuthError,
+    Conflict,
+    HubError,
+    InvalidInput,
+    Json,
+    NotFound,
+    PermissionDenied,
+    RateLimited,
+    Reply,
+    ToolError,
+    Unavailable,
+    check_status,
+    dig,
+)
+
+KEYS_PAGE = "https://linear.app/settings/account/security"
+ID_TAKEN = "id_taken"
+IN_RESULT = "in_result"
+"""The code of an error met while reading a field's result, and so after any write in it."""
+
+
+def interpret(reply: Reply) -> None:
+    body = reply.json if isinstance(reply.json, dict) else {}
+    errors = body.get("errors")
+    # An uploaded file may hold any JSON, so only the API's own answers are read for errors.
+    if not errors or not isinstance(errors, list) or not _from_api(reply):
+        check_status(reply)
+        return
+    fatal = [error for error in errors if not (body.get("data") and _in_result(error))]
+    if fatal:
+        error = _meaning(fatal[0], reply)
+        error.status = reply.status
+        error.code = IN_RESULT if _in_result(fatal[0]) else error.code
+        raise error
+
+
+def describe(error: Json) -> str:
+    return str(dig(error, "extensions.userPresentableMessage") or dig(error, "message") or error)
+
+
+def _from_api(reply: Reply) -> bool:
+    return not reply.url or reply.url.endswith("/graphql")
+
+
+def _in_result(error: Json) -> bool:
+    return len(dig(error, "path") or ()) > 1
+
+
+def _meaning(error: Json, reply: Reply) -> HubError:
+    text, message = describe(error), str(dig(error, "message")).lower()
+    code, kind = dig(error, "extensions.code"), str(dig(error, "extensions.type")).lower()
+    if code == "RATELIMITED" or kind == "ratelimited" or reply.status == 429:
+        hint = "Linear counts all of a user's keys together, and allows 30 searches a minute."
+        return RateLimited(text, hint=hint, retry_after=_wait(reply))
+    if code == "AUTHENTICATION_ERROR" or kind == "authentication error" or reply.status == 401:
+        cause = "expired" if "expired" in f"{text} {message}" else "revoked"
+        return AuthError(text, hint=f"Sign in again, or make a new key at {KEYS_PAGE}.", code=cause)
+    if "as a bearer token" in f"{text.lower()} {message}":
+        hint = "Give the API key alone, without the word Bearer."
+        return AuthError(text, hint=hint, code="wrong_token_type")
+    if message.startswith("invalid scope"):
+        hint = f"Use a key with that permission, from {KEYS_PAGE}, or sign in with that scope."
+        return PermissionDenied(text, hint=hint, code="missing_scope")
+    if code == "FORBIDDEN" or kind == "forbidden":
+        hint = "Check the key's permissions and teams, and the account's role."
+        return PermissionDenied(text, hint=hint, code=code)
+    if kind in ("feature not accessible", "usage limit exceeded"):
+        hint = "The workspace's plan or settings rule this out; ask one of its admins."
+        return PermissionDenied(text, hint=hint, code=code)
+    if message.startswith("entity not found"):
+        hint = "Check the id. Private teams, and those that the key leaves out, are hidden."
+        return NotFound(text, hint=hint, code=code)
+    if message.startswith("conflict on insert"):
+        return Conflict(text, code=ID_TAKEN)
+    if "too complex" in message:
+        return InvalidInput(text, hint="Give each list in the query a smaller `first`.", code=code)
+    if code in ("GRAPHQL_VALIDATION_FAILED", "GRAPHQL_PARSE_FAILED", "BAD_USER_INPUT"):
+        return InvalidInput(text, hint="The request does not fit Linear's schema.", code=code)
+    if code in ("INVALID_INPUT", "INPUT_ERROR") or kind in ("invalid input", "user error"):
+        return InvalidInput(text, code=code)
+    if code == "INTERNAL_SERVER_ERROR" or kind in ("internal error", "lock timeout"):
+        return Unavailable(text, hint="Try again; see https://linearstatus.com.", code=code)
+    return reply.error(text) if reply.status >= 300 else ToolError(text, code=code)
+
+
+def _wait(reply: Reply) -> float | None:
+    """Seconds until every spent budget is refilled. Resets are in epoch milliseconds."""
+    if reply.retry_after is not None:
+        return reply.retry_after
+    costs = {
+        "requests": 1,
+        "endpoint-requests": 1,
+        "complexity": number(reply, "x-complexity") or 1,
+    }
+    resets = [
+        reset
+        for budget, cost in costs.items()
+        if (left := number(reply, f"x-ratelimit-{budget}-remaining")) is not None and left < cost
+        if (reset := number(reply, f"x-ratelimit-{budget}-reset"))
+    ]
+    return max(0.0, max(resets) / 1000 - time.time()) if resets else None
+
+
+def number(reply: Reply, header: str) -> int | None:
+    value = reply.headers.get(header, "")
+    return int(value) if value.removeprefix("-").isdecimal() else None

@@ -1,0 +1,96 @@
+"""Initiatives, which gather projects. They span teams, so a fence rules them out."""
+
+from dataclasses import replace
+from typing import Annotated, Literal, TypeAlias
+
+from hub.sdk import Change, Conflict, Context, NotFound, Page, Record, Undo, dig
+from hub_linear import kinds, views
+from hub_linear.changes import creation, removal_of, save
+from hub_linear.connector import READ, WRITE, linear
+from hub_linear.drafts import Ref
+from hub_linear.lists import containing, given, list_of
+from hub_linear.names import Names, find
+from hub_linear.params import Day, Existing, Limit, Markdown, Text
+from hub_linear.projects import DOCUMENTS, LINKS, UPDATE
+from hub_linear.shapes import Shape, many, named, nested
+
+Status: TypeAlias = Literal["Proposed", "Planned", "Active", "Completed", "Canceled"]
+
+INITIATIVE_ROW = Shape(
+    "name description status health targetDate url",
+    "id",
+    owner=named("owner", kinds.USER),
+    archived=views.ARCHIVED,
+)
+INITIATIVE = INITIATIVE_ROW.plus("id content")
+_PROJECT = Shape("name health targetDate url", status="status.name", progress=views.PROGRESS)
+INITIATIVE_IN_FULL = INITIATIVE.plus(
+    projects=many("projects", _PROJECT, 100),
+    documents=DOCUMENTS,
+    links=many("links", LINKS, 25),
+    lastUpdate=nested("lastUpdate", UPDATE),
+)
+_LINK = Shape("id", initiative="initiative.name", project="project.name")
+_LINKED = Shape(links=many("initiativeToProjects", Shape("id initiative.id"), 50))
+
+
+@linear.read(scopes=READ, keywords="roadmap goals objectives OKR")
+async def linear_list_initiatives(
+    ctx: Context,
+    query: Annotated[str | None, "Part of the name"] = None,
+    status: Status | None = None,
+    limit: Limit = 25,
+) -> Page:
+    """List initiatives with their status and health."""
+    where = given(name=containing(query), status=status and {"eq": status})
+    return await list_of(Names(ctx), kinds.INITIATIVE, INITIATIVE_ROW, where, limit)
+
+
+@linear.read(scopes=READ, keywords="roadmap goal objective")
+async def linear_get_initiative(ctx: Context, id: Annotated[str, "Name, id or URL"]) -> Record:
+    """Get an initiative with its projects, documents and latest update."""
+    return INITIATIVE_IN_FULL.show(ctx, await find(ctx, kinds.INITIATIVE, id, INITIATIVE_IN_FULL))
+
+
+@linear.write(scopes=[*WRITE, "initiative:write"], keywords="new update roadmap goal objective")
+async def linear_save_initiative(
+    ctx: Context,
+    id: Existing | None = None,
+    name: Text | None = None,
+    description: Annotated[str | None, "A short summary; replaces"] = None,
+    content: Markdown | None = None,
+    status: Status | None = None,
+    owner: str | None = None,
+    target_date: Day | None = None,
+) -> Change:
+    """Create an initiative, or change the given fields of one."""
+    refs = {"owner": Ref(kinds.USER)}
+    return await save(ctx, kinds.INITIATIVE, INITIATIVE, refs, required=["name"])
+
+
+@linear.write(scopes=[*WRITE, "initiative:write"], keywords="roadmap unlink remove")
+async def linear_link_project(
+    ctx: Context, initiative: str, project: str, linked: bool = True
+) -> Change:
+    """Add a project to an initiative, or take it out."""
+    names = Names(ctx)
+    await names.want(kinds.INITIATIVE, initiative)
+    await names.want(kinds.PROJECT, project, shape=_LINKED)
+    await names.load()
+    whole = await names.one(kinds.INITIATIVE, initiative)
+    part = await names.one(kinds.PROJECT, project)
+    links = dig(part, "initiativeToProjects.nodes") or ()
+    link = next((each for each in links if each["initiative"]["id"] == whole["id"]), None)
+    shown = {"initiative": whole["name"], "project": part["name"]}
+    target = f"{part['name']} in {whole['name']}"
+    back = {"initiative": whole["id"], "project": part["id"], "linked": not linked}
+    if linked and link:
+        raise Conflict(f"{part['name']} is in {whole['name']} already.")
+    if linked:
+        input = {"initiativeId": whole["id"], "projectId": part["id"]}
+        change = creation(ctx, kinds.INITIATIVE_LINK, _LINK, target, input, shown)
+    elif link:
+        change = removal_of(ctx, kinds.INITIATIVE_LINK, link, "Delete", target, shown)
+    else:
+        raise NotFound(f"{part['name']} is not in {whole['name']}.")
+    return replace(change, undo=lambda _: Undo("linear_link_project", back, expect={}))

@@ -1,0 +1,156 @@
+"""Finding and reading issues."""
+
+from typing import Annotated
+
+from hub.sdk import Context, Json, Page, Record, dig, nothing
+from hub_linear import kinds, views
+from hub_linear.api import query
+from hub_linear.connector import READ, linear
+from hub_linear.drafts import arguments
+from hub_linear.fence import readable
+from hub_linear.kinds import Filter
+from hub_linear.lists import connection, given, list_of, list_under, page_of, team_filter
+from hub_linear.names import Names, find
+from hub_linear.params import PRIORITIES, Cycle, Limit, Priority, Since, Text, is_none
+from hub_linear.shapes import Field, Shape
+
+_CLOSED = ["completed", "canceled", "duplicate"]
+_STATE_GROUPS = {"open": {"type": {"nin": _CLOSED}}, "closed": {"type": {"in": _CLOSED}}}
+_NULLABLE = {
+    "assignee": kinds.USER,
+    "project": kinds.PROJECT,
+    "cycle": kinds.CYCLE,
+}
+
+
+@linear.read(core=True, scopes=READ, touches=nothing, keywords="tickets tasks my backlog triage")
+async def linear_list_issues(
+    ctx: Context,
+    team: str | None = None,
+    state: Annotated[str | None, "Name, open or closed"] = None,
+    assignee: Annotated[str | None, "Name, me or none"] = None,
+    labels: list[str] | None = None,
+    priority: Priority | None = None,
+    project: str | None = None,
+    cycle: Annotated[Cycle | None, "Number, current or next"] = None,
+    parent: str | None = None,
+    updated_since: Since | None = None,
+    archived: bool | None = None,
+    limit: Limit = 25,
+) -> Page:
+    """List issues, newest first."""
+    names = Names(ctx)
+    where = await _filter(names)
+    return await list_of(names, kinds.ISSUE, views.ISSUE_ROW, where, limit, archived=bool(archived))
+
+
+@linear.read(core=True, scopes=READ, touches=nothing, keywords="find tickets bugs duplicates")
+async def linear_search_issues(
+    ctx: Context, query: Text, team: str | None = None, state: str | None = None, limit: Limit = 10
+) -> Page:
+    """Search the text of issues and their comments."""
+    names = Names(ctx)
+    variables = {"term": query, "filter": await _filter(names) or None}
+    search = "term: $term<String!>, filter: $filter<IssueFilter>, includeComments: true"
+    field = connection("searchIssues", f"{kinds.IN_TEAM} {views.ISSUE_ROW.selection}", search)
+    return await page_of(names, field, "searchIssues", views.ISSUE_ROW, limit, variables)
+
+
+@linear.read(
+    core=True, scopes=READ, touches=nothing, keywords="read ticket details branch blockers"
+)
+async def linear_get_issue(ctx: Context, id: Annotated[str, "ENG-1 or URL"]) -> Record:
+    """Get an issue with its comments, sub-issues, relations and links."""
+    return views.ISSUE_IN_FULL.show(ctx, await find(ctx, kinds.ISSUE, id, views.ISSUE_IN_FULL))
+
+
+@linear.read(
+    scopes=READ, touches=nothing, keywords="ticket for PR pull request git branch attached"
+)
+async def linear_find_linked_issues(
+    ctx: Context, source: Annotated[Text, "A git branch's name, or an attached URL"]
+) -> Page:
+    """Find the issues that a git branch, pull request, thread or design belongs to."""
+    row = f"{kinds.IN_TEAM} {views.ISSUE_ROW.selection}"
+    if "://" in source:
+        linked = Shape("", f"issue {{ {row} }}")
+        field = connection("attachmentsForURL", linked.selection, "url: $url<String!>")
+        variables = {"url": source.strip()}
+        page = await page_of(Names(ctx), field, "attachmentsForURL", linked, 25, variables)
+        issues, rest = [attachment.raw["issue"] for attachment in page.items], page.next
+    else:
+        field = f"issueVcsBranchSearch(branchName: $branch<String!>) {{ {row} }}"
+        issue = (await query(ctx, field, branch=source.strip())).get("issueVcsBranchSearch")
+        issues, rest = [issue] if issue and readable(ctx, issue) else [], None
+    return Page([views.ISSUE_ROW.show(ctx, issue) for issue in issues], rest)
+
+
+def _step(what: str, field: str = "") -> Field:
+    """A history entry's old and new value of something, if it changed."""
+    old, new = f"from{what}", f"to{what}"
+
+    def read(entry: Json) -> Json:
+        values = [dig(entry.get(side), field) for side in (old, new)]
+        if what == "Priority" and values != [None, None]:
+            values = [PRIORITIES[int(value or 0)] for value in values]
+        return None if values == [None, None] else {"from": values[0], "to": values[1]}
+
+    inner = f" {{ {field} }}" if field else ""
+    return Field(f"{old}{inner} {new}{inner}", read)
+
+
+HISTORY = Shape(
+    "createdAt updatedDescription archived trashed",
+    actor=Field(
+        "actor { name } botActor { name }",
+        lambda entry: dig(entry, "actor.name") or dig(entry, "botActor.name"),
+    ),
+    title=_step("Title"),
+    state=_step("State", "name"),
+    assignee=_step("Assignee", "name"),
+    priority=_step("Priority"),
+    estimate=_step("Estimate"),
+    dueDate=_step("DueDate"),
+    team=_step("Team", "key"),
+    project=_step("Project", "name"),
+    milestone=_step("ProjectMilestone", "name"),
+    cycle=_step("Cycle", "number"),
+    parent=_step("Parent", "identifier"),
+    addedLabels="addedLabels.name",
+    removedLabels="removedLabels.name",
+    relations="relationChanges.identifier",
+    attachment="attachment.url",
+)
+
+
+@linear.read(scopes=READ, touches=nothing, keywords="ticket activity timeline audit who changed")
+async def linear_get_issue_history(ctx: Context, id: str, limit: Limit = 25) -> Page:
+    """List the changes made to an issue, newest first."""
+    issue = await find(ctx, kinds.ISSUE, id)
+    return await list_under(ctx, kinds.ISSUE, issue, "history", HISTORY, limit)
+
+
+async def _filter(names: Names) -> Filter:
+    """The filter that the arguments of a list or a search ask for."""
+    args = arguments(names.ctx)
+    where = given(team=await team_filter(names, args.get("team")))
+    state = args.get("state", "all").strip()
+    if state.lower() != "all":
+        where["state"] = _STATE_GROUPS.get(state.lower()) or await names.filter(kinds.STATE, state)
+    for name, kind in _NULLABLE.items():
+        if name in args:
+            unset = is_none(args[name])
+            where[name] = {"null": True} if unset else await names.filter(kind, args[name])
+    if labels := args.get("labels"):
+        where["and"] = [
+            {"labels": {"some": await names.filter(kinds.LABEL, label)}} for label in labels
+        ]
+    if is_none(args.get("parent")):
+        where["parent"] = {"null": True}
+    elif "parent" in args:
+        where["parent"] = {"id": {"eq": (await find(names.ctx, kinds.ISSUE, args["parent"]))["id"]}}
+    if "priority" in args:
+        where["priority"] = {"eq": PRIORITIES.index(args["priority"])}
+    if "updatedSince" in args:
+        where["updatedAt"] = {"gte": args["updatedSince"]}
+    return where

@@ -1,0 +1,101 @@
+"""Reading a list a page at a time."""
+
+from collections.abc import Callable
+
+from hub.sdk import BodyCursor, Context, Json, Page, dig
+from hub_linear.api import data_of, question
+from hub_linear.fence import readable
+from hub_linear.kinds import TEAM, Filter, Kind
+from hub_linear.names import Names
+from hub_linear.shapes import Shape
+
+PAGE_SIZE = 50
+"""Keeps the widest list, with the look-ups that ride along, under Linear's complexity limit."""
+PAGING = "first: $first<Int>, after: $after<String>"
+
+
+def connection(name: str, selection: str, arguments: str = "") -> str:
+    page = f"nodes {{ {selection} }} pageInfo {{ hasNextPage endCursor }}"
+    return f"{name}({arguments}{', ' if arguments else ''}{PAGING}) {{ {page} }}"
+
+
+async def list_of(
+    names: Names, kind: Kind, shape: Shape, where: Filter, limit: int, *, archived: bool = False
+) -> Page:
+    """A page of the things of a kind that pass a filter and the fence."""
+    arguments = f"filter: $filter<{kind.type}Filter>, includeArchived: $archived<Boolean>"
+    field = connection(kind.plural, f"{kind.selection} {shape.selection}", arguments)
+    variables: Json = {"filter": where or None, "archived": archived or None}
+    return await page_of(names, field, kind.plural, shape, limit, variables, shared=kind.shared)
+
+
+async def list_under(
+    ctx: Context, kind: Kind, owner: Json, name: str, shape: Shape, limit: int
+) -> Page:
+    """A page of one of the lists of a thing that has passed the fence."""
+    field = f"{kind.field}(id: $id<String!>) {{ {connection(name, shape.selection)} }}"
+    path = f"{kind.field}.{name}"
+    return await page_of(Names(ctx), field, path, shape, limit, {"id": owner["id"]}, shared=True)
+
+
+async def page_of(
+    names: Names,
+    field: str,
+    path: str,
+    shape: Shape,
+    limit: int,
+    variables: Json,
+    *,
+    shared: bool = False,
+    keep: Callable[[Json], bool] = bool,
+) -> Page:
+    """Read the `connection` at a path. The names in its filter are checked in the same request."""
+    ctx = names.ctx
+    look_ups, their_variables = names.request() if ctx.position is None else ("", {})
+    request = question(
+        ctx, f"{field} {look_ups}", first=min(limit, PAGE_SIZE), **variables, **their_variables
+    )
+
+    def items(body: Json) -> list[Json]:
+        names.data = data_of(ctx, body)
+        nodes = dig(names.data, f"{path}.nodes") or ()
+        return [node for node in nodes if keep(node) and readable(ctx, node, shared=shared)]
+
+    page = await ctx.page(
+        request, _pager(path), lambda raw: shape.show(ctx, raw), items=items, limit=limit
+    )
+    await names.check()
+    return page
+
+
+async def team_filter(names: Names, team: str | None) -> Filter | None:
+    """Matches the team named; with none, the teams inside the fence, if there is one."""
+    ctx = names.ctx
+    if team is not None:
+        return await names.filter(TEAM, team)
+    if ctx.fence is None:
+        return None
+    keys = [pattern.upper() for pattern in ctx.fence]
+    if not all(key.isalnum() for key in keys):
+        keys = [key for key in await ctx.memo("teams", lambda: _keys(ctx)) if ctx.allows(key)]
+    return {"key": {"in": keys}}
+
+
+def given(**clauses: Json) -> Filter:
+    """A filter of the clauses that are not empty."""
+    return {name: clause for name, clause in clauses.items() if clause}
+
+
+def containing(text: str | None) -> Filter | None:
+    return {"containsIgnoreCase": text.strip()} if text else None
+
+
+async def _keys(ctx: Context) -> list[str]:
+    request = question(ctx, connection("teams", "key"), first=250)
+    teams = await ctx.collect(request, _pager("teams"), items="data.teams.nodes")
+    return [team["key"] for team in teams]
+
+
+def _pager(path: str) -> BodyCursor:
+    info = f"data.{path}.pageInfo"
+    return BodyCursor(f"{info}.endCursor", "variables.after", f"{info}.hasNextPage")

@@ -1,0 +1,225 @@
+"""Finding all the things that a call names, in one request."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import TypeAlias
+
+from hub.sdk import Context, InvalidInput, Json, NotFound, choose, dig, digest
+from hub_linear.api import query
+from hub_linear.fence import readable, require_readable
+from hub_linear.kinds import (
+    COMMENT,
+    CYCLE,
+    ISSUE,
+    LABEL,
+    MILESTONE,
+    SLUG,
+    STATE,
+    TEAM,
+    USER,
+    UUID,
+    Filter,
+    Kind,
+    any_of,
+)
+from hub_linear.links import unlink
+from hub_linear.shapes import Shape
+
+Scope: TypeAlias = tuple[str, str]
+"""Where a name must be found: an owner's field and id, such as a team's."""
+
+_IDENTIFIER = re.compile(r"(\w+)-[0-9]+")
+_TEAM_KEY = re.compile(r"[A-Z][A-Z0-9]{0,6}")
+_REPEATED = (STATE, LABEL, CYCLE, MILESTONE)
+"""Each team or project has its own of these, so a filter rightly matches several."""
+
+
+class Names:
+    """Say what you `want`, `load` it all, then take each `one`.
+
+    Whatever `one` gives has passed the fence for reading.
+    """
+
+    def __init__(self, ctx: Context) -> None:
+        self.ctx = ctx
+        self.data: Mapping[str, Json] = {}
+        self._plain: dict[tuple[Kind, str], str] = {}
+        self._fetched: dict[tuple[Kind, str], str] = {}
+        """Things asked for by id, each with its key in the answer."""
+        self._sought: dict[Kind, list[str]] = {}
+        self._shapes: dict[Kind, Shape] = {}
+        self._among: dict[Kind, Filter] = {}
+
+    async def want(
+        self, kind: Kind, *texts: str, shape: Shape | None = None, among: Filter | None = None
+    ) -> None:
+        """Ask for things by name, id or link; with a shape, for all of its fields too."""
+        if among:
+            self._among[kind] = among
+        if shape:
+            self._shapes[kind] = shape
+        for text in texts:
+            name = await self._name(kind, text)
+            is_id = UUID.fullmatch(name) or (SLUG.fullmatch(name) and name != text.strip())
+            if kind is USER and name.lower() == "me":
+                self._fetched[kind, name] = "viewer"
+            elif not kind.called or (is_id and (shape or not UUID.fullmatch(name))):
+                earlier = sum(other is kind for other, _ in self._fetched)
+                self._fetched.setdefault((kind, name), f"{kind.field}{earlier or ''}")
+            else:
+                self._sought.setdefault(kind, []).append(name)
+
+    async def filter(self, kind: Kind, text: str) -> Filter:
+        """A list's filter for a name, which `check` then tells from a mistyped one."""
+        name = await self._name(kind, text)
+        if name.lower() not in kind.words and not (kind is USER and name.lower() == "me"):
+            self._sought.setdefault(kind, []).append(name)
+        return kind.filter(name)
+
+    def request(self) -> tuple[str, dict[str, Json]]:
+        """The fields to ask for, and their variables."""
+        fields, variables = [], dict[str, Json]()
+        for (kind, name), key in self._fetched.items():
+            if key == "viewer":
+                fields.append(f"viewer {{ {self._selection(kind)} }}")
+                continue
+            variable = key if variables else "id"
+            argument = "hash" if kind is COMMENT and not UUID.fullmatch(name) else "id"
+            alias = "" if key == kind.field else f"{key}: "
+            call = f"{kind.field}({argument}: ${variable}<String!>)"
+            fields.append(f"{alias}{call} {{ {self._selection(kind)} }}")
+            variables[variable] = name
+        for kind, names in self._sought.items():
+            fields.append(_list(kind, self._selection(kind), 5 if kind in self._shapes else 50))
+            if kind.filtered:
+                named = any_of([kind.filter(name) for name in dict.fromkeys(names)])
+                variables[kind.plural] = named | self._among.get(kind, {})
+        return " ".join(fields), variables
+
+    async def load(self) -> None:
+        fields, variables = self.request()
+        if not fields:
+            return
+
+        async def ask() -> dict[str, Json]:
+            return await query(self.ctx, fields, **variables)
+
+        if self._shapes or not all(kind.steady for kind, _ in self._plain):
+            self.data = await ask()
+        else:
+            self.data = await self.ctx.memo(digest(fields, variables), ask, seconds=60)
+
+    async def one(self, kind: Kind, text: str, scope: Scope | None = None) -> Json:
+        name = self._plain[kind, text]
+        if (kind, name) not in self._fetched:
+            thing = await self._choose(kind, name, scope)
+        elif not (thing := self.data.get(self._fetched[kind, name])):
+            raise NotFound(f"No {kind.noun} has the id {name!r}.")
+        require_readable(self.ctx, thing, shared=kind.shared)
+        return thing
+
+    async def check(self) -> None:
+        """Refuse filters by names that nothing has, or that several have."""
+        scope = None
+        for kind, names in self._sought.items():
+            for name in names if kind.plural in self.data else ():
+                if kind in _REPEATED and _matches(kind, name, _nodes(kind, self.data)):
+                    continue
+                thing = await self._choose(kind, name, None if kind is MILESTONE else scope)
+                require_readable(self.ctx, thing, shared=kind.shared)
+                scope = ("team", thing["id"]) if kind is TEAM else scope
+
+    async def _name(self, kind: Kind, text: str) -> str:
+        name = kind.spelled(await unlink(self.ctx, kind.noun, text))
+        if not name:
+            raise InvalidInput(f"The {kind.noun} is blank.", hint="Name one, or leave it out.")
+        if kind is ISSUE and (identifier := _IDENTIFIER.fullmatch(name)):
+            name = name.upper()
+            self.ctx.require(identifier[1].upper())
+        elif kind is TEAM and _TEAM_KEY.fullmatch(name):
+            self.ctx.require(name)
+        self._plain[kind, text] = name
+        return name
+
+    def _selection(self, kind: Kind) -> str:
+        shape = self._shapes.get(kind)
+        return f"{kind.selection} {shape.selection}" if shape else kind.selection
+
+    async def _choose(self, kind: Kind, name: str, scope: Scope | None) -> Json:
+        scope = scope if scope and f"{scope[0]} {{" in kind.more else None
+        if found := _matches(kind, name, _within(_nodes(kind, self.data), scope)):
+            inside = [thing for thing in found if readable(self.ctx, thing, shared=kind.shared)]
+            return _only(kind, name, inside) if inside else found[0]
+        # A miss costs a second request, for the choices. It also mends an old or crowded answer.
+        where = {kind.plural: _scope_filter(kind, scope)} if scope and kind.filtered else {}
+        data = await query(self.ctx, _list(kind, kind.selection, 200), **where)
+        choices = [
+            thing
+            for thing in _within(_nodes(kind, data), scope)
+            if readable(self.ctx, thing, shared=kind.shared)
+        ]
+        thing = _only(kind, name, _matches(kind, name, choices) or choices)
+        shape = self._shapes.get(kind)
+        return await fetch(self.ctx, kind, thing["id"], shape) if shape else thing
+
+
+async def find(ctx: Context, kind: Kind, text: str, shape: Shape | None = None) -> Json:
+    """The one thing that a call names."""
+    names = Names(ctx)
+    await names.want(kind, text, shape=shape)
+    await names.load()
+    return await names.one(kind, text)
+
+
+async def fetch(ctx: Context, kind: Kind, id: str, shape: Shape) -> Json:
+    """A thing whose id came from Linear or from us."""
+    fields = f"{kind.field}(id: $id<String!>) {{ {kind.selection} {shape.selection} }}"
+    if thing := (await query(ctx, fields, id=id)).get(kind.field):
+        return thing
+    raise NotFound(f"No {kind.noun} has the id {id!r}.")
+
+
+def _list(kind: Kind, selection: str, first: int) -> str:
+    if not kind.paged:
+        return f"{kind.plural} {{ {selection} }}"
+    where = f"filter: ${kind.plural}<{kind.type}Filter>, " if kind.filtered else ""
+    return f"{kind.plural}({where}first: {first}) {{ nodes {{ {selection} }} }}"
+
+
+def _nodes(kind: Kind, data: Json) -> list[Json]:
+    return dig(data, f"{kind.plural}.nodes" if kind.paged else kind.plural) or []
+
+
+def _within(things: Iterable[Json], scope: Scope | None) -> list[Json]:
+    """Those of one owner, with those that have none, such as the workspace's labels."""
+    return [
+        thing for thing in things if not scope or dig(thing, f"{scope[0]}.id") in (scope[1], None)
+    ]
+
+
+def _scope_filter(kind: Kind, scope: Scope) -> Filter | None:
+    owner, id = scope
+    if owner == "pipeline":  # Stages are few, and their filter lacks it.
+        return None
+    owned = {owner: {"id": {"eq": id}}}
+    return {"or": [owned, {owner: {"null": True}}]} if kind.shared else owned
+
+
+def _matches(kind: Kind, name: str, things: list[Json]) -> list[Json]:
+    """Those that go by a name; failing that, those that a word such as `current` means."""
+    folded = name.casefold()
+    named = [thing for thing in things if folded in map(str.casefold, kind.names(thing))]
+    if named or folded not in kind.words:
+        return named
+    field, value = kind.words[folded]
+    meant = [thing for thing in things if thing.get(field) == value]
+    return sorted(meant, key=lambda thing: thing.get("position", 0))[: 1 if kind is STATE else None]
+
+
+def _only(kind: Kind, name: str, things: list[Json]) -> Json:
+    matches = _matches(kind, name, things)
+    if len(matches) == 1:
+        return matches[0]
+    if matches and name.casefold() in kind.words:
+        raise InvalidInput(f"More than one team has a {name} {kind.noun}.", hint="Name the team.")
+    return choose(kind.noun, name, things, kind.names)

@@ -1,0 +1,116 @@
+"""What is the signed-in person's own: inbox, favourites and saved views."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Literal
+
+from hub.sdk import Change, Context, Json, Page, Undo, dig, nothing
+from hub_linear import kinds, views
+from hub_linear.api import mutate
+from hub_linear.changes import creation, deleting, title
+from hub_linear.connector import READ, WRITE, linear
+from hub_linear.fence import require_writable
+from hub_linear.lists import connection, list_of, list_under, page_of
+from hub_linear.names import Names, find
+from hub_linear.params import Limit
+from hub_linear.shapes import Field, Shape
+
+_SUBJECT = Field(
+    "... on IssueNotification { issue { identifier title } comment { body } }"
+    f" ... on ProjectNotification {{ project {{ name {kinds.TEAMS} }} }}"
+    " ... on InitiativeNotification { initiative { name } }",
+    lambda raw: dig(raw, "issue.title") or dig(raw, "project.name") or dig(raw, "initiative.name"),
+)
+NOTIFICATION = Shape(
+    "id type createdAt",
+    actor="actor.name",
+    read=Field("readAt", lambda raw: bool(raw.get("readAt"))),
+    title=_SUBJECT,
+    issue=Field(_SUBJECT.selection, lambda raw: dig(raw, "issue.identifier")),
+    comment=Field(_SUBJECT.selection, lambda raw: dig(raw, "comment.body")),
+)
+
+_FAVORED = (kinds.ISSUE, kinds.PROJECT, kinds.DOCUMENT, kinds.INITIATIVE, kinds.VIEW)
+FAVORITE = Shape(
+    "id type url",
+    name=Field(
+        " ".join(["folderName", *(f"{kind.field} {{ {kind.naming} }}" for kind in _FAVORED)]),
+        lambda raw: next(
+            (kind.shown(raw[kind.field]) for kind in _FAVORED if raw.get(kind.field)),
+            raw.get("folderName"),
+        ),
+    ),
+)
+VIEW = Shape("id name description shared", of="modelName", team="team.key", owner="owner.name")
+
+
+@linear.read(scopes=READ, touches=nothing, keywords="mentions unread what did I miss")
+async def linear_list_notifications(
+    ctx: Context, unread: Annotated[bool, "Only those"] = False, limit: Limit = 25
+) -> Page:
+    """List your inbox, newest first."""
+    field = connection("notifications", NOTIFICATION.selection)
+    return await page_of(
+        Names(ctx),
+        field,
+        "notifications",
+        NOTIFICATION,
+        limit,
+        {},
+        keep=lambda raw: not (unread and raw.get("readAt")),
+    )
+
+
+@linear.write(idempotent=True, scopes=WRITE, touches=nothing, keywords="inbox dismiss seen")
+async def linear_mark_notification(ctx: Context, id: str, read: bool = True) -> Change:
+    """Mark a notification as read or unread."""
+    current = await find(ctx, kinds.NOTIFICATION, id, NOTIFICATION)
+    require_writable(ctx, current)
+    before = NOTIFICATION.view(current)
+    field = (
+        "notificationUpdate(id: $id<String!>, input: $input<NotificationUpdateInput!>)"
+        f" {{ success notification {{ {NOTIFICATION.selection} }} }}"
+    )
+    input = {"readAt": datetime.fromtimestamp(ctx.started, UTC).isoformat() if read else None}
+    back = {"id": current["id"], "read": before["read"]}
+    return Change(
+        target=f"the notification about {before['issue'] or before['title'] or before['type']}",
+        apply=lambda: mutate(ctx, field, id=current["id"], input=input),
+        before=before,
+        after={"read": read},
+        view=lambda payload: NOTIFICATION.view(payload["notification"]),
+        undo=lambda _: Undo("linear_mark_notification", back),
+    )
+
+
+@linear.read(scopes=READ, keywords="favourites starred bookmarks pinned")
+async def linear_list_favorites(ctx: Context, limit: Limit = 50) -> Page:
+    """List your favorites."""
+    field = connection("favorites", FAVORITE.selection)
+    return await page_of(Names(ctx), field, "favorites", FAVORITE, limit, {})
+
+
+@linear.write(scopes=WRITE, keywords="favourite star bookmark pin")
+async def linear_add_favorite(
+    ctx: Context, kind: Literal["issue", "project", "document", "initiative", "view"], id: str
+) -> Change:
+    """Add something to your favorites."""
+    favored = next(each for each in _FAVORED if each.noun == kind)
+    thing = await find(ctx, favored, id)
+    input: Json = {f"{favored.field}Id": thing["id"]}
+    after, undo = {"name": favored.shown(thing)}, deleting(kinds.FAVORITE)
+    return creation(ctx, kinds.FAVORITE, FAVORITE, title(favored, thing), input, after, undo)
+
+
+@linear.read(scopes=READ, touches=nothing, keywords="custom filters boards")
+async def linear_list_views(ctx: Context, limit: Limit = 50) -> Page:
+    """List the saved views."""
+    return await list_of(Names(ctx), kinds.VIEW, VIEW, {}, limit)
+
+
+@linear.read(scopes=READ, touches=nothing, keywords="custom filter board tickets")
+async def linear_list_view_issues(
+    ctx: Context, view: Annotated[str, "Name, id or URL"], limit: Limit = 25
+) -> Page:
+    """List the issues in a saved view."""
+    saved = await find(ctx, kinds.VIEW, view)
+    return await list_under(ctx, kinds.VIEW, saved, "issues", views.ISSUE_ROW, limit)

@@ -1,0 +1,160 @@
+"""Projects, their milestones and their status updates."""
+
+from typing import Annotated, Literal
+
+from hub.sdk import Change, Context, InvalidInput, Json, Page, Record, Undo, nothing
+from hub_linear import kinds, views
+from hub_linear.changes import creation, save, title
+from hub_linear.connector import READ, WRITE, linear
+from hub_linear.drafts import Ref, arguments
+from hub_linear.fence import require_writable
+from hub_linear.kinds import Kind
+from hub_linear.lists import containing, given, list_of, list_under, team_filter
+from hub_linear.names import Names, find
+from hub_linear.params import Day, Existing, Limit, Markdown, Priority, Replacing, Text
+from hub_linear.shapes import Shape, many, named, nested, ordered
+
+UPDATE = Shape("id body health createdAt url", author="user.name")
+_MILESTONE = Shape("id name description targetDate status", "sortOrder", progress=views.PROGRESS)
+MILESTONE = _MILESTONE.plus(project=named("project", kinds.PROJECT))
+PROJECT_ROW = Shape(
+    "name description health startDate targetDate url",
+    "id",
+    status=named("status", kinds.PROJECT_STATUS),
+    lead=named("lead", kinds.USER),
+    priority=views.PRIORITY,
+    progress=views.PROGRESS,
+    teams=many("teams", kinds.TEAM, 20),
+    archived=views.ARCHIVED,
+)
+PROJECT = PROJECT_ROW.plus(
+    "id content",
+    members=many("members", kinds.USER, 100),
+    labels=many("labels", kinds.PROJECT_LABEL, 50),
+)
+LINKS = Shape("label url")
+DOCUMENTS = many("documents", Shape("title url"), 50, "linear_list_documents")
+PROJECT_IN_FULL = PROJECT.plus(
+    milestones=ordered(many("projectMilestones", _MILESTONE, 50), lambda raw: raw["sortOrder"]),
+    initiatives=many("initiatives", kinds.INITIATIVE, 20),
+    documents=DOCUMENTS,
+    links=many("externalLinks", LINKS, 25),
+    lastUpdate=nested("lastUpdate", UPDATE),
+    issues=many("issues", views.ISSUE_BRIEF, 50, "linear_list_issues with project"),
+)
+
+_REFS = {
+    "teams": Ref(kinds.TEAM, owner=True, many=True),
+    "status": Ref(kinds.PROJECT_STATUS, required=True),
+    "lead": Ref(kinds.USER),
+    "members": Ref(kinds.USER, many=True),
+    "labels": Ref(kinds.PROJECT_LABEL, many=True),
+}
+
+
+@linear.read(scopes=READ, touches=nothing, keywords="epics roadmap find search")
+async def linear_list_projects(
+    ctx: Context,
+    query: Annotated[str | None, "Part of the name"] = None,
+    team: str | None = None,
+    status: Annotated[str | None, "Such as In Progress"] = None,
+    lead: str | None = None,
+    archived: bool = False,
+    limit: Limit = 25,
+) -> Page:
+    """List projects with their status, health and progress."""
+    names = Names(ctx)
+    teams = await team_filter(names, team)
+    where = given(
+        name=containing(query),
+        accessibleTeams=teams and {"some": teams},
+        status=status and await names.filter(kinds.PROJECT_STATUS, status),
+        lead=lead and await names.filter(kinds.USER, lead),
+    )
+    return await list_of(names, kinds.PROJECT, PROJECT_ROW, where, limit, archived=archived)
+
+
+@linear.read(scopes=READ, touches=nothing, keywords="epic overview progress members")
+async def linear_get_project(ctx: Context, id: Annotated[str, "Name, id or URL"]) -> Record:
+    """Get a project with its overview, milestones, latest update, documents and issues."""
+    return PROJECT_IN_FULL.show(ctx, await find(ctx, kinds.PROJECT, id, PROJECT_IN_FULL))
+
+
+@linear.write(scopes=WRITE, touches=nothing, keywords="new update epic rename complete")
+async def linear_save_project(
+    ctx: Context,
+    id: Existing | None = None,
+    name: Text | None = None,
+    teams: Replacing | None = None,
+    description: Annotated[str | None, "A short summary; replaces"] = None,
+    content: Markdown | None = None,
+    status: str | None = None,
+    lead: str | None = None,
+    priority: Priority | None = None,
+    start_date: Day | None = None,
+    target_date: Day | None = None,
+    add_teams: list[str] | None = None,
+    remove_teams: list[str] | None = None,
+    add_members: list[str] | None = None,
+    remove_members: list[str] | None = None,
+    add_labels: list[str] | None = None,
+    remove_labels: list[str] | None = None,
+) -> Change:
+    """Create a project, or change the given fields of one; "none" clears a field."""
+    return await save(ctx, kinds.PROJECT, PROJECT, _REFS, required=["name", "teams"])
+
+
+@linear.write(scopes=WRITE, touches=nothing, keywords="add new update deadline phase")
+async def linear_save_milestone(
+    ctx: Context,
+    id: Existing | None = None,
+    project: str | None = None,
+    name: Text | None = None,
+    description: Markdown | None = None,
+    target_date: Day | None = None,
+) -> Change:
+    """Create or edit a project's milestone."""
+    refs = {"project": Ref(kinds.PROJECT, owner=True, required=True)}
+    return await save(
+        ctx, kinds.MILESTONE, MILESTONE, refs, required=["project", "name"], fixed=["project"]
+    )
+
+
+@linear.read(scopes=READ, touches=nothing, keywords="health reports progress weekly")
+async def linear_list_status_updates(
+    ctx: Context, project: str | None = None, initiative: str | None = None, limit: Limit = 10
+) -> Page:
+    """List the status updates of a project or an initiative, newest first."""
+    kind, owner = await _owner(ctx, project, initiative)
+    return await list_under(ctx, kind, owner, f"{kind.field}Updates", UPDATE, limit)
+
+
+@linear.write(scopes=WRITE, touches=nothing, keywords="health report progress weekly at risk")
+async def linear_post_status_update(
+    ctx: Context,
+    body: Annotated[Text, "Markdown"],
+    project: str | None = None,
+    initiative: str | None = None,
+    health: Literal["onTrack", "atRisk", "offTrack"] | None = None,
+) -> Change:
+    """Post a status update on a project or an initiative."""
+    kind, owner = await _owner(ctx, project, initiative)
+    require_writable(ctx, owner)
+    update = kinds.PROJECT_UPDATE if project else kinds.INITIATIVE_UPDATE
+    after = arguments(ctx, "project", "initiative")
+    return creation(
+        ctx,
+        update,
+        UPDATE,
+        title(kind, owner),
+        {f"{kind.field}Id": owner["id"], **after},
+        after,
+        lambda made: Undo("linear_archive_item", {"kind": update.noun, "id": made["id"]}),
+    )
+
+
+async def _owner(ctx: Context, project: str | None, initiative: str | None) -> tuple[Kind, Json]:
+    if bool(project) == bool(initiative):
+        raise InvalidInput("A status update has one subject.", hint="Give project or initiative.")
+    kind = kinds.PROJECT if project else kinds.INITIATIVE
+    return kind, await find(ctx, kind, project or initiative or "")

@@ -1,0 +1,113 @@
+"""Archiving, deleting and restoring what has no operation of its own for that."""
+
+from typing import Annotated, Literal
+
+from hub.sdk import Change, Context, Undo, nothing
+from hub_linear import kinds, views
+from hub_linear.api import mutate
+from hub_linear.changes import removal, title
+from hub_linear.connector import WRITE, linear
+from hub_linear.customers import CUSTOMER, NEED
+from hub_linear.cycles import CYCLE
+from hub_linear.documents import DOCUMENT
+from hub_linear.fence import require_writable
+from hub_linear.initiatives import INITIATIVE
+from hub_linear.names import find
+from hub_linear.personal import FAVORITE
+from hub_linear.projects import MILESTONE, PROJECT, UPDATE
+from hub_linear.releases import RELEASE
+from hub_linear.shapes import Shape
+from hub_linear.workspace import LABEL, STATE, TEMPLATE
+
+_SHAPES = {
+    kinds.ISSUE: views.ISSUE,
+    kinds.PROJECT: PROJECT,
+    kinds.DOCUMENT: DOCUMENT,
+    kinds.INITIATIVE: INITIATIVE,
+    kinds.RELEASE: RELEASE,
+    kinds.PROJECT_UPDATE: UPDATE,
+    kinds.INITIATIVE_UPDATE: UPDATE,
+    kinds.MILESTONE: MILESTONE,
+    kinds.LABEL: LABEL,
+    kinds.STATE: STATE,
+    kinds.CYCLE: CYCLE,
+    kinds.TEMPLATE: TEMPLATE,
+    kinds.ATTACHMENT: views.ATTACHMENT,
+    kinds.CUSTOMER: CUSTOMER,
+    kinds.NEED: NEED,
+    kinds.FAVORITE: FAVORITE,
+}
+_KINDS = {kind.noun: kind for kind in _SHAPES}
+_TRASHED = ("project", "document", "initiative", "release")
+_STATUS = Shape("archivedAt")
+_TRASH_STATUS = Shape("archivedAt trashed")
+
+
+@linear.write(destructive=True, idempotent=True, scopes=WRITE, touches=nothing, keywords="remove")
+async def linear_delete_item(
+    ctx: Context,
+    kind: Literal[
+        "project",
+        "document",
+        "initiative",
+        "release",
+        "milestone",
+        "label",
+        "template",
+        "attachment",
+        "customer",
+        "request",
+        "favorite",
+    ],
+    id: str,
+) -> Change:
+    """Move a project, document, initiative or release to the trash; delete the others for good."""
+    which = _KINDS[kind]
+    return await removal(ctx, which, _SHAPES[which], id, "Delete", restorable=kind in _TRASHED)
+
+
+@linear.write(destructive=True, idempotent=True, scopes=WRITE, touches=nothing)
+async def linear_archive_item(
+    ctx: Context,
+    kind: Literal["initiative", "release", "project update", "initiative update", "cycle", "state"],
+    id: str,
+) -> Change:
+    """Archive an initiative, release, status update, cycle or state."""
+    which, restorable = _KINDS[kind], kind not in ("cycle", "state")
+    return await removal(ctx, which, _SHAPES[which], id, "Archive", restorable=restorable)
+
+
+@linear.write(idempotent=True, scopes=WRITE, touches=nothing, keywords="unarchive undelete ticket")
+async def linear_restore_item(
+    ctx: Context,
+    kind: Literal[
+        "issue",
+        "project",
+        "document",
+        "initiative",
+        "release",
+        "project update",
+        "initiative update",
+    ],
+    id: Annotated[str, "An id or URL, since what is archived is not found by name"],
+) -> Change:
+    """Bring an issue, project or the like back from the archive or the trash."""
+    which = _KINDS[kind]
+    thing = await find(ctx, which, id, _STATUS if kind.endswith("update") else _TRASH_STATUS)
+    require_writable(ctx, thing)
+    target = title(which, thing)
+    verb = "delete" if thing.get("trashed") or kind in ("project", "document") else "archive"
+    back = (
+        Undo(f"linear_{verb}_issue", {"id": thing["id"]}, expect={})
+        if kind == "issue"
+        else Undo(f"linear_{verb}_item", {"kind": kind, "id": thing["id"]}, expect={})
+    )
+    field = f"{which.field}Unarchive(id: $id<String!>) {{ success }}"
+    return Change(
+        target=target,
+        apply=lambda: mutate(ctx, field, id=thing["id"]),
+        before={"archived": bool(thing["archivedAt"])},
+        after={"archived": False},
+        view=lambda _: {"id": thing["id"], "restored": target, "archived": False},
+        undo=lambda _: back if thing["archivedAt"] else None,
+    )

@@ -1,0 +1,87 @@
+"""Views that know their own GraphQL selection, so that what is read is what was asked for."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, reduce
+
+from hub.sdk import Context, Json, Record, View, dig
+from hub_linear.kinds import Kind
+
+
+@dataclass(frozen=True)
+class Field:
+    """A view's field that takes more than following a path."""
+
+    selection: str
+    read: Callable[[Json], Json]
+    cuts: Mapping[str, str] = field(default_factory=dict)
+    """For each list that it reads only the start of, the note to give when there is more."""
+
+
+class Shape:
+    """Declared like a `View`. `also` is selected without being shown, for `fields` to reach."""
+
+    def __init__(self, kept: str = "", also: str = "", /, **derived: str | Field) -> None:
+        self._also = also
+        self._sources: dict[str, str | Field] = {name: name for name in kept.split()} | derived
+        sources = self._sources.items()
+        self.view = View(**{name: s if isinstance(s, str) else s.read for name, s in sources})
+        fields = [source for _, source in sources if isinstance(source, Field)]
+        self._cuts = [cut for source in fields for cut in source.cuts.items()]
+
+    def plus(self, kept: str = "", also: str = "", /, **derived: str | Field) -> "Shape":
+        sources = self._sources | {name: name for name in kept.split()} | derived
+        return Shape("", f"{self._also} {also}".strip(), **sources)
+
+    @cached_property
+    def selection(self) -> str:
+        parts = [_nested(s) if isinstance(s, str) else s.selection for s in self._sources.values()]
+        return " ".join(dict.fromkeys([*parts, self._also])).strip()
+
+    def show(self, ctx: Context, raw: Json) -> Record:
+        """The view of a payload, with a note of each list in it that is not whole."""
+        for name, note in self._cuts:
+            if dig(raw.get(name), "pageInfo.hasNextPage"):
+                ctx.note(note)
+        return self.view(raw)
+
+
+def named(name: str, kind: Kind) -> Field:
+    """Another thing, by the name that arguments take."""
+    return Field(
+        f"{name} {{ id {kind.naming} }}",
+        lambda raw: kind.shown(raw[name]) if raw.get(name) else None,
+    )
+
+
+def many(name: str, of: Shape | Kind, first: int, rest: str = "linear_run_query") -> Field:
+    """The start of a nested list, as records or as names. `rest` is what gives all of it."""
+    selection = of.selection if isinstance(of, Shape) else f"id {of.naming}"
+    read = of.view if isinstance(of, Shape) else of.shown
+    return Field(
+        f"{name}(first: {first}) {{ nodes {{ {selection} }} pageInfo {{ hasNextPage }} }}",
+        lambda raw: [read(node) for node in dig(raw.get(name), "nodes") or ()],
+        {name: f"There are more {name} than the {first} shown; {rest} gives them all."},
+    )
+
+
+def nested(name: str, shape: Shape) -> Field:
+    return converted(name, shape.view, f"{name} {{ {shape.selection} }}")
+
+
+def converted(name: str, convert: Callable[[Json], Json], selection: str | None = None) -> Field:
+    """One field, passed through a function unless it is null."""
+    return Field(
+        selection or name, lambda raw: None if raw.get(name) is None else convert(raw[name])
+    )
+
+
+def ordered(items: Field, key: Callable[[Json], Json]) -> Field:
+    """A list of records, sorted by their payloads."""
+    return Field(
+        items.selection, lambda raw: sorted(items.read(raw), key=lambda r: key(r.raw)), items.cuts
+    )
+
+
+def _nested(path: str) -> str:
+    return reduce(lambda inner, name: f"{name} {{ {inner} }}", reversed(path.split(".")))

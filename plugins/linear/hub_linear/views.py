@@ -1,0 +1,97 @@
+"""The shapes of issues and of what hangs on them. Other areas keep their own."""
+
+from hub.sdk import Json, dig
+from hub_linear import kinds
+from hub_linear.params import PRIORITIES
+from hub_linear.shapes import Field, Shape, converted, many, named, ordered
+
+INVERSE_TYPES = {"blocks": "blockedBy", "duplicate": "duplicatedBy"}
+"""A relation's type as the other issue sees it."""
+
+PRIORITY = converted("priority", lambda number: PRIORITIES[int(number)] if number else None)
+ARCHIVED = converted("archivedAt", lambda _: True)
+PROGRESS = converted("progress", lambda share: round(share, 2))
+
+
+def day(name: str) -> Field:
+    return converted(name, lambda moment: moment[:10])
+
+
+def whole(name: str) -> Field:
+    """A count that the schema calls a Float."""
+    return converted(name, lambda number: int(number) if number == int(number) else number)
+
+
+def by_age(thing: Json) -> str:
+    return thing.get("createdAt") or ""
+
+
+COMMENT = Shape(
+    "id body createdAt editedAt quotedText",
+    "url",
+    author=Field(
+        "user { name } botActor { name } externalUser { name }",
+        lambda raw: (
+            dig(raw, "user.name") or dig(raw, "externalUser.name") or dig(raw, "botActor.name")
+        ),
+    ),
+    replyTo="parent.id",
+    resolved=converted("resolvedAt", lambda _: True),
+)
+POSTED_COMMENT = COMMENT.plus("url", issue="issue.identifier")
+
+ATTACHMENT = Shape("id title subtitle url")
+
+ISSUE_BRIEF = Shape(
+    "identifier title", state=named("state", kinds.STATE), assignee=named("assignee", kinds.USER)
+)
+_ISSUE = ISSUE_BRIEF.plus(
+    "dueDate",
+    priority=PRIORITY,
+    estimate=whole("estimate"),
+    project=named("project", kinds.PROJECT),
+    cycle=named("cycle", kinds.CYCLE),
+    parent=named("parent", kinds.ISSUE),
+    archived=ARCHIVED,
+)
+ISSUE_ROW = _ISSUE.plus(
+    "",
+    "id url description createdAt",
+    labels=many("labels", kinds.LABEL, 15, "linear_get_issue"),
+    updated=day("updatedAt"),
+)
+ISSUE = _ISSUE.plus(
+    "id url description",
+    team=named("team", kinds.TEAM),
+    labels=many("labels", kinds.LABEL, 50),
+    milestone=named("projectMilestone", kinds.MILESTONE),
+)
+
+_OUTWARD = many("relations", Shape("id type", f"relatedIssue {{ id {ISSUE_BRIEF.selection} }}"), 25)
+_INWARD = many("inverseRelations", Shape("id type", f"issue {{ id {ISSUE_BRIEF.selection} }}"), 25)
+
+
+def relations_of(issue: Json) -> list[tuple[str, str, Json]]:
+    """Each relation's id, its type as seen from this issue, and the other issue."""
+    outward, inward = dig(issue, "relations.nodes"), dig(issue, "inverseRelations.nodes")
+    return [(each["id"], each["type"], each["relatedIssue"]) for each in outward or ()] + [
+        (each["id"], INVERSE_TYPES.get(each["type"], each["type"]), each["issue"])
+        for each in inward or ()
+    ]
+
+
+RELATIONS = Field(
+    f"{_OUTWARD.selection} {_INWARD.selection}",
+    lambda raw: [{"type": type, **ISSUE_BRIEF.view(other)} for _, type, other in relations_of(raw)],
+    {**_OUTWARD.cuts, **_INWARD.cuts},
+)
+COMMENTS = ordered(many("comments", COMMENT, 50, "linear_list_comments"), by_age)
+ISSUE_IN_FULL = ISSUE.plus(
+    "branchName createdAt updatedAt completedAt trashed",
+    creator="creator.name",
+    children=many("children", ISSUE_BRIEF, 50, "linear_list_issues with parent"),
+    relations=RELATIONS,
+    attachments=many("attachments", ATTACHMENT, 25, "linear_list_attachments"),
+    documents=many("documents", Shape("title url"), 10),
+    comments=COMMENTS,
+)
