@@ -14,16 +14,19 @@ import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import asynccontextmanager
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
 from hub.core import Hub
 from hub.testing import Upstream
+from hub_figma.copies import plain
 from tests.plugins.figma import framelink
 from tests.support.recordings import recording, recordings
 from tests.support.tokens import counts
 
 LARGE = 50_000_000
+EVERY_LEVEL = 100
 
 
 @asynccontextmanager
@@ -40,26 +43,33 @@ async def opened(url):
             yield call
 
 
+def cut(answer, request):
+    """An answer as Figma gives it for the depth that was asked."""
+    depth = int(request.query.get("depth", EVERY_LEVEL))
+    if "nodes" in answer:
+        return answer | {"nodes": {id: cut(part, request) for id, part in answer["nodes"].items()}}
+    return answer | {"document": plain(answer["document"], depth)}
+
+
 async def tokens(answers):
-    print(f"{'tokens':36}{'ours':>8}{'Framelink':>11}{'ratio':>7}")
+    print(f"{'tokens, ours / Framelink':36}{'every level':>22}{'depth 3':>22}{'depth 1':>22}")
     for name, answer in answers.items():
-        with Upstream() as upstream:
-            upstream.get("/v1/files/KEY/nodes" if "nodes" in answer else "/v1/files/KEY").answers(
-                answer
-            )
-            node = next(iter(answer.get("nodes", ())), None)
-            async with opened(upstream.url) as call:
-                if node:
-                    result = await call("get_nodes", fileKey="KEY", ids=[node])
-                else:
-                    result = await call("get_file", fileKey="KEY", depth=100)
-            ours, theirs = counts(result.text, framelink.describe(upstream.url, node=node))
-        print(f"{name:36}{ours:8}{theirs:11}{ours / theirs:7.2f}")
+        node, row = next(iter(answer.get("nodes", ())), None), f"{name:36}"
+        tool, args = ("get_nodes", {"ids": [node]}) if node else ("get_file", {})
+        for depth in (EVERY_LEVEL, 3, 1):
+            with Upstream() as upstream:
+                upstream.get("/v1/files/KEY" + "/nodes" * bool(node)).handles(partial(cut, answer))
+                async with opened(upstream.url) as call:
+                    ours = (await call(tool, fileKey="KEY", depth=depth, **args)).text
+                theirs = framelink.describe(upstream.url, node=node, depth=depth)
+            ours, theirs = counts(ours, theirs)
+            row += f"{f'{ours} / {theirs} = {ours / theirs:.2f}':>22}"
+        print(row)
 
 
 async def uncached(url):
     async with opened(url) as call:
-        for label, args in (("outline", {}), ("every level", {"depth": 100})):
+        for label, args in (("outline", {}), ("every level", {"depth": EVERY_LEVEL})):
             costs = []
             for n in range(200):
                 start = time.process_time()
@@ -82,7 +92,7 @@ async def large(url):
             ("outline again", "get_file", {}),
             ("one frame", "get_nodes", {"ids": ["2001:4197.0"]}),
             ("search", "find_nodes", {"query": "no such layer"}),
-            ("every level", "get_file", {"depth": 100}),
+            ("every level", "get_file", {"depth": EVERY_LEVEL}),
         ):
             start, waits = time.perf_counter(), []
             reading = asyncio.ensure_future(call(name, fileKey="BIG", **args))

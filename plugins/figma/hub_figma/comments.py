@@ -32,7 +32,7 @@ COMMENT = View(
 
 @figma.read(core=True, scopes=scope("file_comments:read"), keywords="feedback review mockup notes")
 async def figma_get_comments(ctx: Context, file_key: FileKey, unresolved: bool = False) -> Page:
-    """List a file's comments, each thread together."""
+    """List a file's comments."""
     comments = await _comments(ctx)
     by_id = {comment["id"]: comment for comment in comments}
 

@@ -3,6 +3,10 @@
 import re
 import time
 from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field, TypeAdapter
 
 from hub.sdk import (
     Auth,
@@ -43,6 +47,14 @@ class MissingScope(PermissionDenied):
 def scope(name: str) -> tuple[str, str]:
     """A narrow read scope, and the deprecated one that includes it."""
     return name, "files:read"
+
+
+def unlisted(**bounds: Any) -> AfterValidator:
+    """Bounds too obvious to be worth their tokens in a core tool's schema."""
+    adapter = cache(lambda: TypeAdapter(Annotated[Any, Field(**bounds)]))
+    return AfterValidator(
+        lambda value: value if value is None else adapter().validate_python(value)
+    )
 
 
 def sign(token: Token) -> Mapping[str, str]:

@@ -137,7 +137,7 @@ def split(source: Path, target: Path) -> None:
 
     with source.open("rb", buffering=0) as file, closing(sqlite3.connect(target)) as db:
         db.executescript(
-            "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;"
+            "PRAGMA journal_mode = OFF;"
             "CREATE TABLE nodes (number INTEGER PRIMARY KEY, parent, id, children, json);"
         )
         try:

@@ -64,19 +64,19 @@ async def figma_add_dev_resource(
     """Attach a link to a layer."""
     after = {"name": name, "url": url, "node_id": node_id}
 
-    async def apply() -> Json:
-        body = {"dev_resources": [{**after, "file_key": file_key}]}
-        return _applied(await ctx.post("/v1/dev_resources", body), "links_created")
-
     async def same_url() -> Json:
         return next((link for link in await _links(ctx, node_id) if link["url"] == url), None)
 
-    # Links carry no date, so only a look beforehand can tell ours from an older one.
-    if twin := await ctx.optional("the layer's links", same_url()):
-        raise Conflict(
-            f"The layer already has that link, as {twin['id']}.",
-            hint="figma_update_dev_resource renames it.",
-        )
+    async def apply() -> Json:
+        # Links carry no date, so only a look beforehand keeps an older one from passing for ours.
+        if twin := await ctx.optional("the layer's links", same_url()):
+            raise Conflict(
+                f"The layer already has that link, as {twin['id']}.",
+                hint="figma_update_dev_resource renames it.",
+            )
+        body = {"dev_resources": [{**after, "file_key": file_key}]}
+        return _applied(await ctx.post("/v1/dev_resources", body), "links_created")
+
     return Change(
         target=f"{file_key} {node_id}",
         apply=apply,

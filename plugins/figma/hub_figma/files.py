@@ -7,14 +7,14 @@ from pydantic import Field
 
 from hub.sdk import Context, Json, NextUrl, NotFound, Page, Record, Request, View, dig, dumps
 from hub_figma import links
-from hub_figma.connector import figma, scope
+from hub_figma.connector import figma, scope, unlisted
 from hub_figma.copies import TABLES, Copy, Node, plain, walk
 from hub_figma.design.tree import DEEPEST, Description, outline, type_of
 from hub_figma.links import FileKey
 from hub_figma.shelf import Want, reading
 
 CONTENT = scope("file_content:read")
-NodeIds = Annotated[list[str], Field(min_length=1)]
+NodeIds = Annotated[list[str], unlisted(min_length=1)]
 _OUTLINE = 2
 
 FILE = View(
@@ -29,7 +29,7 @@ VERSION = View("id created_at label description", user="user.handle")
 async def figma_get_file(
     ctx: Context,
     file_key: FileKey,
-    depth: Annotated[int | None, Field(ge=1), "Levels to describe in full"] = None,
+    depth: Annotated[int | None, unlisted(ge=1), "Levels to detail"] = None,
     version: str | None = None,
 ) -> Json:
     """Outline a design's pages and frames."""
@@ -53,11 +53,11 @@ async def figma_get_nodes(
     ctx: Context,
     file_key: FileKey,
     ids: NodeIds,
-    depth: Annotated[int | None, Field(ge=0)] = None,
-    every_layer: Annotated[bool, "Hidden and inside icons too"] = False,
+    depth: Annotated[int | None, unlisted(ge=0)] = None,
+    every_layer: Annotated[bool, "Hidden too"] = False,
     version: str | None = None,
 ) -> Json:
-    """Describe nodes to build from. X1(...) defines what a later X1 repeats; | marks a text run."""
+    """Get layout, style and text. X1 repeats an earlier X1(...)."""
     levels = DEEPEST if depth is None else min(depth, DEEPEST)
     want = Want(file_key, ids, None if depth is None else levels + 1, version)
     async with reading(ctx, want) as copy:
@@ -96,7 +96,7 @@ async def _describe(
     if description.hidden:
         ctx.note(f"Hidden layers left out: {description.hidden}; see everyLayer.")
     if description.unopened:
-        ctx.note("+N counts children below the depth; figma_get_nodes opens them.")
+        ctx.note("+N: children below the depth.")
     if not description.variables:
         return lines
     names = await ctx.memo(f"variables {key} {copy.version}", lambda: _variable_names(ctx, key))

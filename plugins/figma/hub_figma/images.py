@@ -25,11 +25,9 @@ from hub.sdk import (
     digest,
 )
 from hub_figma import shelf
-from hub_figma.connector import figma
+from hub_figma.connector import figma, unlisted
 from hub_figma.files import CONTENT, NodeIds
 from hub_figma.links import FileKey
-
-Folder = Annotated[str | None, "Under the download folder"]
 
 _AT_ONCE = 8
 _MOST_SHOWN = 4
@@ -45,10 +43,10 @@ async def figma_export_images(
     file_key: FileKey,
     ids: NodeIds,
     format: Literal["png", "jpg", "svg", "pdf"] = "png",
-    scale: Annotated[float, Field(ge=0.01, le=4)] = 1,
-    folder: Folder = None,
+    scale: Annotated[float, Field(le=4), unlisted(ge=0.01)] = 1,
+    folder: str | None = None,
 ) -> Json:
-    """Render nodes, save them and show them."""
+    """Render, save and show nodes."""
     suffix = f"@{scale:g}x.{format}" if scale != 1 else f".{format}"
     targets = {id: _place(ctx, folder, file_key, id, suffix) for id in ids}
     renders = _Renders(ctx, file_key, format, scale)
@@ -126,7 +124,7 @@ async def figma_download_image_fills(
     ctx: Context,
     file_key: FileKey,
     refs: Annotated[list[str] | None, "As in fill=image(REF); by default all"] = None,
-    folder: Folder = None,
+    folder: str | None = None,
 ) -> Json:
     """Save the original pictures that a design uses as fills."""
     _place(ctx, folder, file_key, "fill", "")  # A wrong folder is refused before any request.

@@ -65,12 +65,14 @@ async def figma_get_components(ctx: Context, file_key: FileKey, local: Local = F
 
 
 @figma.read(
-    core=True, scopes=PUBLISHED + CONTENT[:1], keywords="design tokens colors fonts typography"
+    core=True,
+    scopes=PUBLISHED + CONTENT[:1],
+    keywords="design tokens colors fonts typography text effects shadows",
 )
 async def figma_get_styles(
-    ctx: Context, file_key: FileKey, local: Annotated[bool, "Unpublished too, with values"] = False
+    ctx: Context, file_key: FileKey, local: Annotated[bool, "With values"] = False
 ) -> Json:
-    """List a file's color, text and effect styles."""
+    """List a file's styles."""
     if not local and (published := await _published(ctx, "styles")):
         return Page([STYLE(item) for item in published])
     async with reading(ctx, Want(file_key)) as copy:

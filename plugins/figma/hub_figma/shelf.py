@@ -200,9 +200,9 @@ async def _download(ctx: Context, folder: Path, want: Want, patience: float | No
                 # A thread outlives a cancelled call, so the read that it cost is not wasted.
                 return await asyncio.to_thread(_shelve, draft.replace(draft.with_suffix(".raw")))
             return _shelve(draft)
-        except TimeoutError:
-            raise
-        except (OSError, sqlite3.Error) as error:
+        except (OSError, sqlite3.Error, ToolError) as error:
+            if isinstance(error, TimeoutError) or getattr(error, "code", "disk") != "disk":
+                raise
             ctx.note(f"The file could not be stored for reuse: {error}")
             return Copy(await ctx.json(want.request))
     except ValueError:

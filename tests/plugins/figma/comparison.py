@@ -140,7 +140,7 @@ LAYOUT = {
     "designedHeight": lambda layer, v: near([size(layer)["height"]], numbers(v)),
     "position": lambda layer, v: v in layer.words,
     "locationRelativeToParent": lambda layer, v: near(
-        numbers(next(word for word in layer.words if word[0] == "@")), [v["x"], v["y"]]
+        numbers([word for word in layer.words if word[0] == "@"]), [v["x"], v["y"]]
     ),
     "overflowScroll": lambda layer, v: layer.value("scroll") == "".join(v),
     "gridTemplateColumns": lambda layer, v: f"cols=[{v}]" in " ".join(layer.words),

@@ -39,7 +39,7 @@ async def test_what_framelink_keeps_can_be_read_from_ours(tools, upstream, name)
 async def test_the_comparison_notices_a_missing_fact(tools, upstream):
     result, _ = await side_by_side(tools, upstream, designs.modern_file())
     theirs = framelink.facts(upstream.url)
-    for fact in ("gap=4", "stroke=#00F", "@5,6", "italic", "c0ffee", "radius=1,2,3,4", "Eggs"):
+    for fact in ("gap=4", "stroke=#00F", "@5,6", "italic", "c0ffee", "radius=1,2,3,4", "Milk"):
         assert fact in result.data
-        with pytest.raises((AssertionError, StopIteration, TypeError)):
+        with pytest.raises((AssertionError, TypeError)):
             assert_nothing_lost(result.data.replace(fact, "x", 1), copy.deepcopy(theirs))

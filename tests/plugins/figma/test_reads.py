@@ -153,3 +153,19 @@ async def test_an_answer_that_is_no_design_is_an_error_and_is_not_kept(tools, up
     upstream.get("/v1/files/KEY").answers(text=body).answers(file(node("1:1")))
     assert "baseUrl" in (await tools.error("get_file", fileKey="KEY"))["hint"]
     assert "1:1" in await tools.data("get_file", fileKey="KEY")
+
+
+@pytest.mark.parametrize(
+    ("name", "args", "said"),
+    [
+        ("get_nodes", {"ids": []}, "ids"),
+        ("get_nodes", {"ids": ["1:1"], "depth": -1}, "depth"),
+        ("get_file", {"depth": 0}, "depth"),
+        ("export_images", {"ids": ["1:1"], "scale": 0}, "scale"),
+    ],
+)
+async def test_bounds_that_the_schema_omits_still_hold(tools, upstream, name, args, said):
+    error = await tools.error(name, fileKey="KEY", **args)
+    assert error["type"] == "validation_error"
+    assert said in error["message"]
+    assert not upstream.requests

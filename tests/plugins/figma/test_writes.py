@@ -145,3 +145,18 @@ async def test_variable_values_are_accepted_as_they_are_printed(tools, upstream)
     await tools.data("update_variables", fileKey="KEY", variableModeValues=changes)
     sent = post.requests[0].json["variableModeValues"]
     assert [change["value"] for change in sent] == [red, alias, "#F00"]
+
+
+async def test_a_repeat_under_the_same_key_finds_the_link_that_landed(tools, upstream, links):
+    def land(request):
+        links.append({"id": "L1", **request.json["dev_resources"][0]})
+        upstream.get("/v1/files/KEY/dev_resources").answers(status=404)
+
+    posts = upstream.post("/v1/dev_resources").handles(land, drop=True)
+    once = {"idempotency_key": "once"}
+    assert (await tools.error("add_dev_resource", **LINK, options=once))[
+        "type"
+    ] == "outcome_unknown"
+    upstream.get("/v1/files/KEY/dev_resources").answers({"dev_resources": links})
+    assert (await tools.data("add_dev_resource", **LINK, options=once))["id"] == "L1"
+    assert len(posts.requests) == 1

@@ -186,7 +186,7 @@ def _state(node: Node) -> list[str]:
 
 def _automatic(name: str, type: str) -> bool:
     """Whether a layer has the name that Figma gave it, such as `Frame 12`."""
-    return name.rstrip("0123456789 ") == type.title()
+    return type != "COMPONENT" and name.rstrip("0123456789 ") == type.title()
 
 
 def _drawing(node: Node) -> bool:
