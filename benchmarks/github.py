@@ -11,7 +11,6 @@ import time
 from pathlib import Path
 
 from hub.core import Hub
-
 from hub.testing import Answer, Upstream
 from tests.support.recordings import recording
 from tests.support.tokens import count, counts
@@ -22,7 +21,7 @@ LISTS = {
     "issues_list_page1": ("list_issues", SITE),
     "pulls_list": ("list_pull_requests", SITE),
     "search_issues": ("search_issues", {"query": "a"}),
-    "search_code": ("search_code", {"query": "a", "limit": 30}),
+    "search_code": ("search_code", {"query": "a", "limit": 29}),
     "user_repos_page1": ("list_repos", {}),
     "issue_comments": ("list_comments", SITE | {"number": 1}),
     "commits_list_page1": ("list_commits", SITE),
@@ -96,7 +95,9 @@ async def measure(url, case):
             stall = max(stall, time.perf_counter() - tick)
         assert call.result().success, call.result().error
         took, grew = time.perf_counter() - start, peak_megabytes() - before
-    print(f"{case}: {took:.2f} s, peak +{grew:.0f} MB, longest stall {stall * 1000:.0f} ms")
+    size = len(call.result().text)
+    print(f"{case}: {size:,} characters in {took:.2f} s,", end=" ")
+    print(f"peak +{grew:.0f} MB, longest stall {stall * 1000:.0f} ms")
 
 
 def peak_megabytes():

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mappin
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import IO, Annotated, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import Field
@@ -35,6 +35,7 @@ ISSUE = REPO + "/issues/{number}"
 PULL = REPO + "/pulls/{number}"
 PAGE_SIZE = 100
 SEARCH_CEILING = 1000
+PROJECT = "repositoryOwner.projectV2"
 PAGE_INFO = "pageInfo { hasNextPage endCursor }"
 
 
@@ -140,6 +141,11 @@ async def downloaded(ctx: Context, request: Request) -> AsyncIterator[Path]:
         yield file
 
 
+def open_large(file: Path) -> IO[bytes]:
+    """For a thread to read. Small reads would retake the GIL so often that the loop starves."""
+    return file.open("rb", buffering=2**19)
+
+
 def graphql_url(ctx: Context) -> str:
     """Enterprise Server has REST at /api/v3 and GraphQL at /api/graphql."""
     return f"{ctx.base_url.rstrip('/').removesuffix('/v3')}/graphql"
@@ -166,6 +172,14 @@ async def mutate(ctx: Context, name: str, selection: str, /, **fields: Json) -> 
     kind = f"{name[0].upper()}{name[1:]}Input"
     document = f"mutation($input: {kind}!) {{ {name}(input: $input) {{ {selection} }} }}"
     return await graphql(ctx, document, name, input=given(**fields))
+
+
+def project_query(selection: str, variables: str = "") -> str:
+    return f"""query($owner: String!, $project: Int!{variables}) {{
+      repositoryOwner(login: $owner) {{ ... on ProjectV2Owner {{
+        projectV2(number: $project) {{ id {selection} }}
+      }} }}
+    }}"""
 
 
 def cursor_at(path: str) -> BodyCursor:

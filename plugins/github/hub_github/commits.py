@@ -102,15 +102,11 @@ async def github_delete_file(
     before = _stored(await read_contents(ctx, path, branch))
     fields = given(message=message, sha=before["sha"], branch=branch)
 
-    async def landed() -> Json:
-        return None if await if_exists(read_contents(ctx, path, branch)) else {"content": None}
-
     return Change(
         target=_place(ctx, branch, path),
         before=before,
         apply=partial(ctx.json, Request("DELETE", CONTENTS, {"path": path}, json=fields)),
         view=lambda answer: {"deleted": path, "commit": dig(answer, "commit.sha")},
-        landed=landed,
         undo=lambda _: _restore(ctx, before, {}),
     )
 

@@ -29,9 +29,9 @@ _CLASH = re.compile(r"already.exists|match current head|not a fast.forward", re.
 def interpret(reply: Reply) -> None:
     if reply.status >= 300:
         raise _rate_limit(reply) or _refusal(reply)
-    if reply.url.endswith("/graphql") and dig(reply.json, "errors"):
-        answered = dig(reply.json, "data") or {}
-        if not any(answered.values()):
+    if reply.url.endswith("/graphql") and isinstance(reply.json, dict):
+        answered = reply.json.get("data") or {}
+        if reply.json.get("errors") and not any(answered.values()):
             raise graphql_failure(reply)
 
 

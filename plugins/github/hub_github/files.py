@@ -21,7 +21,7 @@ from hub.sdk import (
     Request,
     View,
 )
-from hub_github.api import REPO, Limit, downloaded, if_exists, search
+from hub_github.api import REPO, Limit, downloaded, if_exists, open_large, search
 from hub_github.connector import READ, github
 from hub_github.places import EACH_REPO, narrowed
 
@@ -118,7 +118,7 @@ async def _large_file(
     raw = {"Accept": "application/vnd.github.raw+json"}
     request = Request("GET", CONTENTS, {"path": found["path"]}, {"ref": ref}, headers=raw)
     async with downloaded(ctx, request) as file:
-        with file.open("rb") as stream:
+        with open_large(file) as stream:
             data, count = await asyncio.to_thread(_read_lines, stream, first, last)
         if as_text(data) is not None:
             return _reported(ctx, first, data, count)

@@ -6,7 +6,17 @@ from typing import Annotated
 
 from hub.sdk import Change, Context, Json, Page, Request, View, dig
 from hub_github import views
-from hub_github.api import LINKS, PULL, REPO, Limit, default_branch, if_exists, listing, search
+from hub_github.api import (
+    LINKS,
+    PULL,
+    REPO,
+    Limit,
+    default_branch,
+    everything,
+    if_exists,
+    listing,
+    search,
+)
 from hub_github.checks import COMMIT
 from hub_github.connector import READ, WRITE, github
 from hub_github.diffs import FILES_CEILING, Paths
@@ -17,6 +27,7 @@ from hub_github.writes import deletion, inverse
 BRANCH = REPO + "/git/ref/heads/{+branch}"
 BRANCH_TO_CHANGE = REPO + "/git/refs/heads/{+branch}"
 COMPARED_FILES = 300
+PULL_COMMITS = 250
 WithDiff = Annotated[bool, "Include each file's patch"]
 
 commit_detail = views.commit.plus(
@@ -28,7 +39,7 @@ comparison = View(
     merge_base="merge_base_commit.sha",
     commits=views.commit.each("commits"),
 )
-branch_row = View("name protected", sha="commit.sha")
+branch_row = View("name protected")
 branch_head = View(name=lambda ref: ref["ref"].removeprefix("refs/heads/"), sha="object.sha")
 tag_row = View("name", sha="commit.sha")
 
@@ -48,7 +59,12 @@ async def github_list_commits(
 ) -> Page:
     """List the commits of a branch, file or pull request, newest first."""
     if number:
-        return await listing(ctx, f"{PULL}/commits", views.commit, limit)
+        rows = await everything(ctx, f"{PULL}/commits")
+        if len(rows) >= PULL_COMMITS:
+            ctx.note(
+                f"GitHub lists {PULL_COMMITS} commits of a pull request; give its branch as ref."
+            )
+        return Page([views.commit(row) for row in rows], None, limit)
     query = {"sha": ref, "path": path, "author": author, "since": since, "until": until}
     return await listing(ctx, f"{REPO}/commits", views.commit, limit, query)
 
@@ -151,4 +167,4 @@ async def github_delete_branch(ctx: Context, owner: str, repo: str, branch: str)
     before = branch_head(await ctx.get(BRANCH))
     restore = inverse(ctx, "github_create_branch", {}, branch=branch, base=before["sha"])
     place = f"{full_name(ctx)} branch {branch}"
-    return deletion(ctx, place, BRANCH_TO_CHANGE, before, read_at=BRANCH, undo=restore)
+    return deletion(ctx, place, BRANCH_TO_CHANGE, before, undo=restore)

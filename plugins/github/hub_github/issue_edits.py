@@ -47,8 +47,6 @@ async def github_update_issue(
     before = views.issue(issue)
     patch = given(title=title, body=body, state="closed" if reason else state, state_reason=reason)
     after = dict(patch)
-    if body == "":
-        after["body"] = None
     if milestone is not None:
         due = await names.milestone(ctx, milestone)
         patch["milestone"], after["milestone"] = dig(due, "number"), dig(due, "title")

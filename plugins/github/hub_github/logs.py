@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
+from hub_github.api import open_large
+
 Line: TypeAlias = tuple[int, bytes]
 
 LONGEST_LINE = 2000
@@ -20,8 +22,8 @@ _COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 _STEP = b"##[group]Run "
 _ERROR = b"##[error]"
 _SUSPECT = re.compile(
-    rb"(?:Error|Exception|\berror)(?::|\[| [A-Z]+\d)|\b(?:ERROR|FAILED|FAIL|FATAL|Traceback)\b"
-    rb"|\b(?:fatal|panic):|panicked at|npm ERR!"
+    rb"Error:|Exception:|error[:\[]|error [A-Z]+\d|ERROR\b|ERR!|FAIL\b|FAILED|FATAL|Traceback"
+    rb"|fatal:|panic:|panicked at"
 )
 
 
@@ -44,7 +46,7 @@ class Excerpt:
 
 
 def _lines(log: Path) -> Iterator[Line]:
-    with log.open("rb") as stream:
+    with open_large(log) as stream:
         for number, line in enumerate(iter(lambda: stream.readline(LONGEST_LINE), b""), 1):
             rest = line
             cut = False

@@ -7,7 +7,7 @@ from functools import partial
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from hub.sdk import Audience, Context, Each, InvalidInput, Json, Resource
-from hub_github.api import REPO
+from hub_github.api import PROJECT, REPO, graphql, project_query
 
 EACH_REPO = Each(lambda item: item["repo"])
 
@@ -88,7 +88,7 @@ async def api_resources(ctx: Context) -> list[str] | None:
 
 
 async def audience(ctx: Context) -> Audience:
-    """A repository's or gist's visibility. What spans GitHub can hold text of both kinds."""
+    """That of the repository, gist or project. What spans GitHub holds text of both kinds."""
     args = ctx.args
     if "private" in args:
         return "private" if args["private"] else "public"
@@ -96,6 +96,12 @@ async def audience(ctx: Context) -> Audience:
         return "public" if args["public"] else "private"
     if "gist_id" in args:
         return await visibility(ctx, args["gist_id"], partial(ctx.get, "/gists/{gist_id}"))
+    if "project" in args:
+        place = {name: args[name] for name in ("owner", "project")}
+        project = partial(graphql, ctx, project_query("public"), PROJECT, **place)
+        return await visibility(ctx, "{owner} {project}".format_map(place), project)
+    if args.get("login") or (("ghsa_id" in args or "affects" in args) and not args["owner"]):
+        return "public"
     found: set[Audience] = set()
     for name in await _repositories(ctx) or ():
         owner, _, repo = name.partition("/")

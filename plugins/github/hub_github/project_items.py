@@ -16,18 +16,26 @@ from hub.sdk import (
     choose,
     dig,
 )
-from hub_github.api import ISSUE, PAGE_INFO, Limit, given, graphql, graphql_listing, mutate
+from hub_github.api import (
+    ISSUE,
+    PAGE_INFO,
+    PROJECT,
+    Limit,
+    given,
+    graphql,
+    graphql_listing,
+    mutate,
+    project_query,
+)
 from hub_github.connector import github
 from hub_github.names import NONE
 from hub_github.planning import locate
 from hub_github.projects import (
     FIELDS,
-    PROJECT,
     READS,
     WRITES,
     Number,
     project_name,
-    project_query,
     read_project,
 )
 from hub_github.writes import inverse, require_some

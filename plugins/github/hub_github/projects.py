@@ -8,13 +8,21 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from hub.sdk import Change, Context, InvalidInput, Json, Page, Record, View, dig
-from hub_github.api import PAGE_INFO, Limit, given, graphql, graphql_listing, mutate
+from hub_github.api import (
+    PAGE_INFO,
+    PROJECT,
+    Limit,
+    given,
+    graphql,
+    graphql_listing,
+    mutate,
+    project_query,
+)
 from hub_github.connector import github
 from hub_github.writes import ours
 
 READS = ("read:project", "project")
 WRITES = ("project",)
-PROJECT = "repositoryOwner.projectV2"
 Number = Annotated[int, "The project's number"]
 
 _ROW = "number title shortDescription closed public url"
@@ -59,14 +67,6 @@ project_detail = project_row.plus(
     views=view_row.each("views.nodes"),
     latest_updates=status_update.each("statusUpdates.nodes"),
 )
-
-
-def project_query(selection: str, variables: str = "") -> str:
-    return f"""query($owner: String!, $project: Int!{variables}) {{
-      repositoryOwner(login: $owner) {{ ... on ProjectV2Owner {{
-        projectV2(number: $project) {{ id {selection} }}
-      }} }}
-    }}"""
 
 
 async def read_project(ctx: Context, selection: str = "") -> Json:

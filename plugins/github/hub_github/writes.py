@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from functools import partial
 
 from hub.sdk import Change, Context, InvalidInput, Json, Undo, dig
-from hub_github.api import Query, given, if_exists, list_request
+from hub_github.api import Query, given, list_request
 
 
 def start_time(ctx: Context) -> str:
@@ -63,22 +63,14 @@ def deletion(
     path: str,
     before: Mapping[str, Json],
     *,
-    read_at: str | None = None,
     undo: Undo | None = None,
     **values: object,
 ) -> Change:
-    """Deleting what a GET of the same path, or of `read_at`, shows."""
-
-    async def landed() -> Json:
-        still = await if_exists(ctx.get(read_at or path, None, **values))
-        return None if still else {"deleted": target}
-
     return Change(
         target=target,
         before=before,
         apply=partial(ctx.delete, path, None, **values),
         view=lambda _: {"deleted": target},
-        landed=landed,
         undo=(lambda _: undo) if undo else None,
     )
 

@@ -36,7 +36,7 @@ class Caller:
 def connect(hub_for, upstream):
     """Opens a hub on `upstream`, which holds every request to GitHub's specs."""
     upstream.checks.append(openapi.github().check)
-    upstream.checks.append(lambda r: r.path.endswith("/graphql") and graphql.github().check(r))
+    upstream.checks.append(lambda r: r.path == "/graphql" and graphql.github().check(r))
 
     async def open_hub(mode="auto", **fields):
         return Caller(await hub_for(github, mode=mode, **fields))

@@ -151,12 +151,8 @@ CALLS = {
     "write_api": [{"method": "PUT", "path": "repos/acme/site/topics", "body": {"names": ["a"]}}],
     "write_file": [{"path": "a/b.py", "content": "a", "message": "m", "branch": "fix"}],
 }
-EVERY_CALL = [
-    pytest.param(name, args, id=f"{name}-{n}")
-    for name, variants in CALLS.items()
-    for n, args in enumerate(variants)
-]
-EVERY_WRITE = [p for p in EVERY_CALL if github.operations[f"github_{p.values[0]}"].writes]
+EVERY_CALL = [(name, args) for name, variants in CALLS.items() for args in variants]
+EVERY_WRITE = [(n, args) for n, args in EVERY_CALL if github.operations[f"github_{n}"].writes]
 
 REPO = "/repos/{owner}/{repo}"
 ITERATIONS = {"iterations": [{"title": "One"}]}
@@ -207,6 +203,7 @@ def made_up(upstream):
     upstream.get(REPO + "/contents/{+path}").answers(file)
     upstream.get(REPO + "/actions/jobs/{id}/logs").answers(text="log")
     upstream.get(REPO + "/actions/artifacts/{id}/zip").answers(text=b"PK")
+    upstream.get("/users/{login}/starred").answers([spec.shape("repository").sample()])
     home = "https://api.github.com/repos/acme/site"
     with_fields(REPO + "/issues", pull_request=None)
     with_fields(REPO + "/issues/{number}/parent", repository_url=home)
@@ -228,50 +225,48 @@ def test_every_operation_is_walked():
     assert {f"github_{name}" for name in CALLS} == set(github.operations)
 
 
-@pytest.mark.parametrize(("name", "args"), EVERY_CALL)
-async def test_requests_pass_the_specs_and_results_find_their_fields(made_up, call, name, args):
-    result = await call(name, **args)
-    assert result.success, result.error
-    assert "Could not read" not in result.text
-    from_pull = {"merged_at"} if "pull_request" in name else set()
-    assert set(null_fields(result.data)) <= MAY_BE_NULL.get(name, set()) | from_pull
+async def test_requests_pass_the_specs_and_results_find_their_fields(made_up, call):
+    for name, args in EVERY_CALL:
+        result = await call(name, **args)
+        assert result.success, (name, result.error)
+        assert "Could not read" not in result.text and "expected shape" not in result.text, name
+        from_pull = {"merged_at"} if "pull_request" in name else set()
+        assert set(null_fields(result.data)) <= MAY_BE_NULL.get(name, set()) | from_pull, name
 
 
-@pytest.mark.parametrize(("name", "args"), EVERY_WRITE)
-async def test_a_preview_sends_no_write(made_up, call, writes, name, args):
-    await call.data(name, how={"dry_run": True}, **args)
+async def test_a_preview_sends_no_write(made_up, call, writes):
+    for name, args in EVERY_WRITE:
+        await call.data(name, how={"dry_run": True}, **args)
     assert writes() == []
 
 
-@pytest.mark.parametrize(("name", "args"), EVERY_WRITE)
-async def test_the_look_up_after_a_lost_answer_passes_the_specs(
-    made_up, upstream, call, name, args
+async def test_a_write_whose_answer_is_lost_is_repeated_only_where_that_is_harmless(
+    made_up, upstream, call
 ):
     def is_write(request):
-        body = request.json if isinstance(request.json, dict) else {}
         stores_object = re.search("/git/(blobs|trees|commits)$", request.path)
-        return not stores_object and not body.get("query", "").startswith("query")
+        return not stores_object and not (request.json or {}).get("query", "").startswith("query")
 
-    lost = [
-        upstream.on(method, "/{+path}", when=is_write).drops()
-        for method in ("POST", "PUT", "PATCH", "DELETE")
-    ]
-    result = await call(name, **args)
-    assert result.success or result.error["type"] == "outcome_unknown", result.error
-    repeatable = github.operations[f"github_{name}"].idempotent or "issue" in args
-    assert repeatable or sum(len(route.requests) for route in lost) == 1
+    for name, args in EVERY_WRITE:
+        lost = [
+            upstream.on(method, "/{+path}", when=is_write).drops()
+            for method in ("POST", "PUT", "PATCH", "DELETE")
+        ]
+        result = await call(name, **args)
+        assert result.success or result.error["type"] == "outcome_unknown", (name, result.error)
+        repeatable = github.operations[f"github_{name}"].idempotent or "issue" in args
+        assert repeatable or sum(len(route.requests) for route in lost) == 1, name
 
 
-@pytest.mark.parametrize(("name", "args"), EVERY_CALL)
-async def test_a_fence_keeps_every_call_out_of_other_repositories(
-    made_up, upstream, connect, name, args
-):
+async def test_a_fence_keeps_every_call_out_of_other_repositories(made_up, upstream, connect):
     call = await connect(resources=["other/only"])
-    result = await call(name, **args)
-    assert result.success or result.error["type"] == "permission_denied", result.error
+    for name, args in EVERY_CALL:
+        result = await call(name, **args)
+        if not result.success:
+            assert result.error["type"] == "permission_denied", (name, result.error)
+        elif name not in ("get_user", "search_users") and "advisor" not in name:
+            assert result.data == [], name
     assert not [r for r in upstream.requests if "acme" in f"{r.target} {r.content}"]
-    if result.success and name not in ("get_user", "search_users") and "advisor" not in name:
-        assert result.data == []
 
 
 def test_operations_are_fully_declared():

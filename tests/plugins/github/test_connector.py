@@ -2,6 +2,7 @@
 
 import pytest
 
+from hub.core import Hub
 from hub.sdk import HubError, Reply, Visit, answer, dig
 from hub.testing import Answer
 from hub_github import github
@@ -129,6 +130,29 @@ async def test_a_graphql_miss_beside_other_data_is_not_found(upstream, call):
     )
     for name in ("get_discussion", "list_discussion_comments"):
         assert (await call.error(name, number=9))["type"] == "resource_not_found"
+
+
+@pytest.mark.parametrize(("private", "audience"), [(True, "private"), (False, "public")])
+async def test_a_result_says_who_can_read_its_place(acme, upstream, call, private, audience):
+    route = upstream.get("/repos/acme/site").answers({"private": private})
+    await call("get_repo")
+    assert (await call("get_issue", number=1)).meta["audience"] == audience
+    assert (await call("search_code", query="a repo:Acme/site")).meta["audience"] == audience
+    assert (await call("search_issues", query="a")).meta["audience"] == "mixed"
+    assert (await call("get_user")).meta["audience"] == "public"
+    assert len(route.requests) == 1
+
+
+async def test_a_link_to_another_host_names_the_connector_that_serves_it(acme, upstream):
+    entry = {"type": "github", "token": "made-up"}
+    upstream.get("/api/v3/user").answers({"login": "ada"})
+    connectors = {
+        "work": entry | {"baseUrl": f"{upstream.url}/api/v3"},
+        "oss": entry | {"baseUrl": upstream.url},
+    }
+    async with Hub.open(config={"connectors": connectors}) as hub:
+        result = await hub.call("work_github_get_repo", {"repo": "https://github.com/acme/site"})
+    assert "oss" in result.error["hint"]
 
 
 SANDBOX_CALLS = {

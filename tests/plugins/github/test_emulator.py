@@ -32,8 +32,8 @@ async def test_a_change_from_branch_to_merge(call, connect, emulator):
     on_branch = {"branch": "errand/one", "message": "m"}
     await call.data("write_file", path="errand/a.txt", content="é\n", **on_branch)
     files = [{"path": f"errand/{name}.txt", "content": name} for name in "bc"]
-    await call.data("commit_files", files=files, **on_branch)
-    tree = await call.data("get_tree", ref="errand/one", path="errand")
+    made = await call.data("commit_files", files=files, **on_branch)
+    tree = await call.data("get_tree", ref=made["commit"], path="errand")
     assert tree == ["errand/a.txt", "errand/b.txt", "errand/c.txt"]
     assert (await call.data("compare_refs", base="main", head="errand/one"))["ahead_by"] == 2
     one = {

@@ -63,6 +63,11 @@ async def test_a_folder_is_listed(acme, call, root):
     assert dig(await call.data("get_file", path=root), "path") == ["README.md", "src"]
 
 
+async def test_a_folder_named_graphql_is_only_a_folder(upstream, call):
+    upstream.get(f"{CONTENTS}/graphql").answers([{"path": "graphql/a"}])
+    assert dig(await call.data("get_file", path="graphql"), "path") == ["graphql/a"]
+
+
 async def test_a_file_at_a_commit_is_read_once(upstream, call):
     route = upstream.get(f"{CONTENTS}/a").answers(stored(b"text"))
     for ref in ("a" * 40, "a" * 40, "main", "main"):

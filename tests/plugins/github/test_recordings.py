@@ -19,7 +19,7 @@ FILE = {"path": "a", "content": "a", "message": "m"}
 # Recording: the call, its arguments, where the answer is served, and a field that must come
 # through, as a path in our result and in GitHub's payload.
 READ_BY = {
-    "branches_list": ("list_branches", {}, "/branches", "sha", "commit.sha"),
+    "branches_list": ("list_branches", {}, "/branches", "name", "name"),
     "commit_get": ("get_commit", {"ref": "a"}, "/commits/a", "files.patch", "files.patch"),
     "commits_list_page1": ("list_commits", {}, "/commits", "message", "commit.message"),
     "compare_small": (
@@ -54,7 +54,7 @@ READ_BY = {
     "repo": ("get_repo", {}, "", "default_branch", "default_branch"),
     "search_code": (
         "search_code",
-        {"query": "a", "limit": 30},
+        {"query": "a", "limit": 29},
         "//search/code",
         "repo",
         "items.repository.full_name",
@@ -226,19 +226,16 @@ def test_other_successes_are_no_failure(name):
     assert interpret(recording(f"github/{name}").reply) is None
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        n
-        for n in READ_BY
-        if READ_BY[n][0].startswith(("list_", "search_")) and n != "issue_timeline"
-    ],
-)
-async def test_lists_cost_a_fraction_of_their_payload(upstream, call, name):
-    operation, args, path, *_ = READ_BY[name]
-    payload = serve(upstream, name, path).body
-    before, after = counts(payload, (await call(operation, **args)).text)
-    assert after <= before / 4
+async def test_lists_cost_at_most_a_quarter_of_their_payload(upstream, call):
+    lists = [n for n in READ_BY if READ_BY[n][0].startswith(("list_", "search_"))]
+    lists.remove("issue_timeline")  # It is empty.
+    texts = []
+    for name in lists:
+        operation, args, path, *_ = READ_BY[name]
+        texts += [serve(upstream, name, path).body, (await call(operation, **args)).text]
+    tokens = counts(*texts)
+    ratios = {name: tokens[2 * n + 1] / tokens[2 * n] for n, name in enumerate(lists)}
+    assert max(ratios.values()) <= 0.25, ratios
 
 
 async def test_an_issue_list_leaves_out_pull_requests_and_follows_the_link(upstream, call):

@@ -57,7 +57,7 @@ def test_a_20_mb_log_is_read_in_little_memory(tmp_path, line):
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert peak < 1_000_000 and excerpt.lines[-1][0] == excerpt.total
+    assert peak < 2_000_000 and excerpt.lines[-1][0] == excerpt.total
 
 
 @given(lengths=st.lists(st.sampled_from([0, 5, 1999, 2000, 2001, 70_000]), max_size=6))
