@@ -1,1 +1,1 @@
-"""Connectors and their operations as tools: listing, search and provider formats."""
+"""Connectors times operations: the tools, who may see them, and how they are found."""

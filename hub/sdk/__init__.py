@@ -19,6 +19,7 @@ from hub.sdk.auth import Auth, Identity, Quota, Token, bearer
 from hub.sdk.changes import Change, Undo
 from hub.sdk.connector import API_VERSION, Arguments, Connector
 from hub.sdk.context import Audience, Context, Image
+from hub.sdk.flows import AppSettings, AppTokens, CliLogin, Flows, OAuth, OAuthSettings, Revocation
 from hub.sdk.hooks import hookimpl
 from hub.sdk.http import Reply, Request, check_status
 from hub.sdk.names import choose
@@ -32,18 +33,22 @@ __all__ = [
     "API_VERSION",
     "IMMUTABLE",
     "LIVE",
+    "AppSettings",
+    "AppTokens",
     "Arguments",
     "Audience",
     "Auth",
     "AuthError",
     "BodyCursor",
     "Change",
+    "CliLogin",
     "ConfigurationError",
     "Conflict",
     "Connector",
     "Context",
     "Discovered",
     "Each",
+    "Flows",
     "HubError",
     "Identity",
     "Image",
@@ -52,6 +57,8 @@ __all__ = [
     "NetworkError",
     "NextUrl",
     "NotFound",
+    "OAuth",
+    "OAuthSettings",
     "OutcomeUnknown",
     "Page",
     "PageNumber",
@@ -63,6 +70,7 @@ __all__ = [
     "Reply",
     "Request",
     "Resource",
+    "Revocation",
     "Sandbox",
     "Secret",
     "Settings",

@@ -1,5 +1,6 @@
 """A connector type: how to reach a service, and what can be done there."""
 
+import builtins
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, TypeAlias, TypeVar, Unpack
@@ -24,7 +25,7 @@ class Connector:
     title: str = ""
     base_url: str = ""
     auth: Auth = field(default_factory=Auth)
-    settings: "Callable[..., Settings]" = Settings
+    settings: "builtins.type[Settings]" = Settings
     headers: Mapping[str, str] = field(default_factory=dict)
     origins: Collection[str] = ()
     """Further origins that may be sent the credential, while `baseUrl` is the default."""
@@ -48,6 +49,8 @@ class Connector:
     """`module:name` of a `Sandbox`, imported on first use."""
     webhook: str | None = None
     """`module:name` of the receiver of the service's events, imported on first use."""
+    nikcli_fields: Collection[str] | None = None
+    """The entry fields that nikcli accepts for this type; None if it does not know the type."""
     api_version: int = API_VERSION
     operations: dict[str, Operation] = field(default_factory=dict, init=False)
 

@@ -15,7 +15,7 @@ from hub.sdk.paging import Page, Pager
 from hub.sdk.views import dig
 
 T = TypeVar("T")
-Audience: TypeAlias = Literal["public", "private"]
+Audience: TypeAlias = Literal["public", "private", "mixed"]
 Items: TypeAlias = str | Callable[[Json], Iterable[Json]]
 
 PAGES_PER_CALL = 10
@@ -42,6 +42,8 @@ class Context(abc.ABC):
     """When the call was first made. Its later pages, and retries under a key, keep the time."""
     fence: Sequence[str] | None
     """The entry's `resources` patterns, for narrowing a search."""
+    degraded: bool = False
+    """An optional look-up has failed, so the result is not cached."""
 
     @abc.abstractmethod
     async def send(self, request: Request) -> Reply:
@@ -122,6 +124,7 @@ class Context(abc.ABC):
         try:
             return await self._briefly(look_up)
         except HubError as error:
+            self.degraded = True
             self.note(f"Could not read {what}: {error.message}")
             return None
 

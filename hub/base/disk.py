@@ -1,0 +1,88 @@
+"""The cache folder: all that is in it can be made again."""
+
+import contextlib
+import errno
+import functools
+import logging
+import os
+import threading
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hub.base import json
+from hub.base.folders import write_atomically
+from hub.base.json import Json
+
+if TYPE_CHECKING:
+    from tempfile import TemporaryDirectory
+
+MOST_BYTES = 1 << 30
+TRIM_SECONDS = 30
+
+
+class DiskCache:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._warned = False
+        self._trim_at = 0.0
+
+    def read(self, name: str, key: Json) -> Json:
+        """What was written under this name with the same key, else None."""
+        try:
+            stored_key, value = json.loads((self.root / f"{name}.json").read_bytes())
+        except (OSError, ValueError, TypeError):
+            return None
+        return value if stored_key == json.digest(key) else None
+
+    def write(self, name: str, key: Json, value: Json) -> None:
+        try:
+            write_atomically(self.root / f"{name}.json", json.encode([json.digest(key), value]))
+        except OSError as error:
+            self._warn(error)
+
+    def folder(self, path: Path) -> Path:
+        """Make a folder under the root ready for use, or else a temporary one in its place."""
+        try:
+            path.mkdir(parents=True, exist_ok=True, mode=0o700)
+            if not os.access(path, os.W_OK):
+                raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+        except OSError as error:
+            self._warn(error)
+            path = Path(self._spare.name, path.name)
+            path.mkdir(exist_ok=True)
+        if time.monotonic() > self._trim_at:
+            self._trim_at = time.monotonic() + TRIM_SECONDS
+            threading.Thread(target=self.trim).start()
+        return path
+
+    @functools.cached_property
+    def _spare(self) -> "TemporaryDirectory[str]":
+        from tempfile import TemporaryDirectory
+
+        return TemporaryDirectory(prefix="nikhub-")
+
+    def _warn(self, error: OSError) -> None:
+        if not self._warned:
+            self._warned = True
+            logging.getLogger("nikhub").warning(
+                "Cannot write to %s (%s); going on without it. Set XDG_CACHE_HOME to move it.",
+                self.root,
+                error.strerror,
+            )
+
+    def trim(self) -> None:
+        """Delete the files modified longest ago until the rest fit the limit."""
+        files = []
+        for folder, _, names in os.walk(self.root):
+            for path in (Path(folder, name) for name in names):
+                with contextlib.suppress(OSError):
+                    status = path.stat()
+                    files.append((status.st_mtime, status.st_size, path))
+        excess = sum(size for _, size, _ in files) - MOST_BYTES
+        for _, size, path in sorted(files):
+            if excess <= 0:
+                return
+            with contextlib.suppress(OSError):
+                path.unlink()
+                excess -= size

@@ -1,0 +1,122 @@
+"""Arguments as models and shells really send them, made into what the schema asks for."""
+
+import contextlib
+import functools
+import re
+from collections.abc import Mapping
+
+from hub.base import json
+from hub.base.errors import InvalidInput, did_you_mean
+from hub.base.json import Json
+
+MOST_BYTES = 16 << 20
+DEEPEST = 64
+
+_TRUTHS = {"true": True, "false": False}
+
+
+def read(given: Json) -> dict[str, Json]:
+    """A private copy of the arguments, within the limits; they may have come as JSON text."""
+    try:
+        text = given.encode() if isinstance(given, str) else json.encode(given or {})
+        if len(text) > MOST_BYTES:
+            raise InvalidInput(f"The arguments exceed {MOST_BYTES >> 20} MiB.", hint="Send less.")
+        args = json.loads(text.strip() or b"{}")
+    except (TypeError, ValueError) as error:
+        raise InvalidInput(f"The arguments are not valid JSON: {error}.") from None
+    if not isinstance(args, dict):
+        raise InvalidInput("The arguments must be a JSON object.")
+    if text.count(b"[") + text.count(b"{") > DEEPEST and _depth(args) > DEEPEST:
+        raise InvalidInput(f"The arguments nest deeper than {DEEPEST} levels.")
+    return args
+
+
+def _depth(value: Json) -> int:
+    depth, level = 0, [value]
+    while level := [v for v in level if isinstance(v, dict | list)]:
+        depth += 1
+        level = [v for each in level for v in (each.values() if isinstance(each, dict) else each)]
+    return depth
+
+
+def respell(args: Mapping[str, Json], properties: Mapping[str, Json]) -> dict[str, Json]:
+    """Give each key the schema's spelling, and drop the nulls that mean "not given"."""
+    spelt: dict[str, Json] = {}
+    for key, value in args.items():
+        if key not in properties:
+            key = next((name for name in properties if _bare(name) == _bare(key)), key)
+        if value is not None and spelt.setdefault(key, value) != value:
+            raise InvalidInput(f"{key} is given twice, with different values.")
+    return spelt
+
+
+@functools.lru_cache(maxsize=2048)
+def _bare(name: str) -> str:
+    return re.sub(r"[_\s-]", "", name).lower()
+
+
+def fit(args: Mapping[str, Json], schema: Mapping[str, Json]) -> dict[str, Json]:
+    """Convert values where the meaning is plain, and refuse unknown or missing names."""
+    properties = schema.get("properties", {})
+    unknown = [key for key in args if key not in properties]
+    if unknown and not schema.get("additionalProperties"):
+        raise InvalidInput(
+            f"There is no argument {unknown[0][:100]!r}.",
+            hint=did_you_mean(unknown[0][:100], properties)
+            or f"It takes: {', '.join(properties) or 'no arguments'}.",
+        )
+    if missing := [key for key in schema.get("required", ()) if key not in args]:
+        raise InvalidInput(
+            f"Missing: {', '.join(missing)}.", hint=f"It takes: {', '.join(properties)}."
+        )
+    return {key: convert(value, properties.get(key)) for key, value in args.items()}
+
+
+def convert(value: Json, schema: Json) -> Json:
+    if not isinstance(schema, dict):
+        return value
+    kind = schema.get("type")
+    if isinstance(value, str):
+        value = _from_text(value, schema)
+    elif type(value) is int and kind == "string":  # Never a float: it may have lost digits.
+        return str(value)
+    if kind == "array" and value is not None:
+        items = value if isinstance(value, list) else [value]
+        return [convert(item, schema.get("items")) for item in items]
+    if isinstance(value, dict) and (properties := schema.get("properties")):
+        return {k: convert(v, properties.get(k)) for k, v in respell(value, properties).items()}
+    return value
+
+
+def _from_text(text: str, schema: Mapping[str, Json]) -> Json:
+    kind, trimmed = schema.get("type"), text.strip()
+    if "enum" in schema and text not in schema["enum"]:
+        same = [v for v in schema["enum"] if str(v).casefold() == trimmed.casefold()]
+        return same[0] if len(same) == 1 else text
+    if kind == "boolean":
+        return _TRUTHS.get(trimmed.lower(), text)
+    if kind in ("integer", "number") or (kind in ("array", "object") and trimmed[:1] in "[{"):
+        with contextlib.suppress(ValueError):
+            return json.loads(trimmed)
+    if kind == "array" and not trimmed.startswith('["'):
+        return [part.strip() for part in text.split(",") if part.strip()]
+    if kind == "array":
+        raise InvalidInput(f"{text[:100]} is not a valid JSON list.")
+    return text
+
+
+def check(args: Mapping[str, Json], schema: Mapping[str, Json]) -> None:
+    """Validate against a schema that arrived as data."""
+    from jsonschema import Draft202012Validator
+    from jsonschema.exceptions import best_match
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+
+    validator = Draft202012Validator(schema, registry=Registry())  # It fetches no remote reference.
+    try:
+        fault = best_match(validator.iter_errors(args))
+    except Unresolvable as error:
+        raise InvalidInput(f"The tool's schema refers outside itself: {error.ref}.") from None
+    if fault:
+        place = ".".join(map(str, fault.absolute_path)) or "arguments"
+        raise InvalidInput(f"{place}: {fault.message[:500]}.")

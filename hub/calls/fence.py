@@ -1,0 +1,37 @@
+"""Holds a call to its connector's `resources`."""
+
+from hub.base.errors import PermissionDenied
+from hub.base.json import Json
+from hub.calls.call import Call
+from hub.connections.context import CallContext
+from hub.sdk import Each
+
+
+async def check(call: Call, ctx: CallContext) -> None:
+    """Refuse a call that reaches outside the fence, or whose target cannot be known."""
+    if ctx.fence is None:
+        return
+    touches = (call.operation and call.operation.touches) or ctx.connector.resources
+    if isinstance(touches, Each) and not call.tool.spec.writes:
+        return
+    resources = await touches(ctx) if touches and not isinstance(touches, Each) else None
+    if resources is None:
+        raise PermissionDenied(
+            f"What {call.tool.name} would touch cannot be known, and {ctx.name} has `resources`.",
+            hint=f"Use a tool that names its target, within: {', '.join(ctx.fence)}.",
+        )
+    for resource in resources:
+        ctx.require(resource)
+
+
+def sift(call: Call, ctx: CallContext, data: Json) -> Json:
+    """Drop the items of a listing that lie outside the fence."""
+    each = call.operation and call.operation.touches
+    if ctx.fence is None or not isinstance(each, Each):
+        return data
+    if not isinstance(data, list):
+        raise TypeError("an operation that declares Each must return a list")
+    inside = [item for item in data if (name := each.resource(item)) and ctx.allows(name)]
+    if len(inside) < len(data):
+        ctx.note("Items outside this connector's resources are left out.")
+    return inside

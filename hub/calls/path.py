@@ -1,0 +1,192 @@
+"""resolve tool -> validate -> policy -> cache or idempotency -> operation -> shape -> log"""
+
+import asyncio
+import secrets
+import time
+from dataclasses import replace
+
+from hub.base.caller import Caller
+from hub.base.errors import Conflict, HubError, PermissionDenied, ToolError
+from hub.base.events import log
+from hub.base.json import Json
+from hub.calls import arguments, cursors, guard, shape
+from hub.calls.call import Call, Output
+from hub.calls.options import Options
+from hub.calls.reads import read
+from hub.calls.result import ToolResult
+from hub.calls.writes import Write
+from hub.catalog.live import LiveCatalog
+from hub.catalog.rules import refusal
+from hub.catalog.tools import Tool
+from hub.connections import identity
+from hub.host.describe import FIELDS
+from hub.host.signatures import signature_of
+from hub.store.log import Logged
+
+MOST_ITEMS = 100_000
+"""`all` stops here, and gives a cursor."""
+RECHECK_SECONDS = 10
+"""An older health check is made again before it is held against a call."""
+
+
+class Path:
+    """Takes one call from a tool's name to its result."""
+
+    def __init__(self, catalog: LiveCatalog, caller: Caller, options: Options) -> None:
+        self._catalog = catalog
+        self._services = catalog.roster.services
+        self._caller = caller
+        self._options = options
+        self._call: Call | None = None
+        self._entry = Logged(
+            id=secrets.token_hex(6),
+            at=time.time(),
+            owner=caller.user,
+            session=caller.session,
+            interface=caller.interface,
+            tool="",
+            undoes=options.undoing.call_id if options.undoing else None,
+        )
+        self._meta: dict[str, Json] = {"id": self._entry.id, "ms": 0, "requests": 0, "age": 0}
+
+    async def run(self, name: str, given: Json, cursor: cursors.Cursor | None = None) -> ToolResult:
+        entry, begun = self._entry, time.perf_counter()
+        entry.tool = name[:200]
+        try:
+            entry.args = arguments.read(given)
+            self._emit("started", args=entry.args)
+            with self._services.plugins.around_call(name, entry.args):
+                result = await self._answer(await self._admit(name, cursor), cursor)
+        except HubError as error:
+            result = ToolResult.failure(error)
+            if isinstance(error, PermissionDenied) and not error.status and not entry.digest:
+                entry.decision = "denied"
+        except Exception as error:
+            log.debug("%s failed", name, exc_info=True)
+            result = ToolResult.failure(ToolError(f"{entry.tool} failed: {error!r}"))
+        except asyncio.CancelledError:
+            self._log("cancelled", None, begun)
+            raise
+        self._log("ok" if result.success else "failed", result.error, begun)
+        result.meta = {"cache": "miss"} | self._meta
+        self._emit("completed" if result.success else "error", error=result.error, meta=result.meta)
+        return result
+
+    async def _admit(self, name: str, cursor: cursors.Cursor | None) -> Call:
+        """Resolve the tool, apply the rules and validate the arguments."""
+        catalog, tool = await self._catalog.find(name, self._caller)
+        connection, entry = tool.connection, self._entry
+        assert connection is not None
+        entry.connector, entry.writes = connection.name, tool.spec.writes
+        if error := refusal(tool, self._caller) or (tool.obstacle and await _still_blocked(tool)):
+            raise error
+        if cursor and cursor.hash != connection.hash:
+            message = f"The config or credential of {connection.name} has changed since."
+            raise Conflict(message, hint="Make the first call again.")
+        connector, schema = connection.connector, tool.spec.schema
+        operation = connector.operations.get(tool.spec.name)
+        properties = schema.get("properties", {})
+        args = arguments.respell(entry.args, properties)
+        ours = operation is not None or "fields" not in properties
+        fields = arguments.convert(args.pop("fields", []), FIELDS) if ours else []
+        if connector.unpack:
+            args = connector.unpack(args, properties.keys(), connection.base_url)
+        args = arguments.fit(args, schema)
+        if operation is None:
+            arguments.check(args, schema)
+        self._call = Call(
+            tool=tool,
+            connection=connection,
+            connections=catalog.snapshot.connections,
+            operation=operation,
+            args=args,
+            values=signature_of(operation.function).bind(args) if operation else args,
+            fields=[str(field) for field in fields],
+            options=self._options,
+            caller=self._caller,
+            settings=catalog.snapshot.config.settings,
+            entry=entry,
+            meta=self._meta,
+            started=cursor.started if cursor else entry.at,
+        )
+        return self._call
+
+    async def _answer(self, call: Call, cursor: cursors.Cursor | None) -> ToolResult:
+        if cursor and (cursor.part is not None or call.tool.spec.writes):
+            result = ToolResult(data=cursor.part, next=cursor.then)
+        elif call.tool.spec.writes:
+            result = self._shape(call, await Write(call).run())
+        else:
+            result = self._shape(call, await self._read(call, cursor.position if cursor else None))
+        if not call.tool.spec.writes:
+            await guard.note_reading(call)
+        return result
+
+    async def _read(self, call: Call, position: Json) -> Output:
+        output = await read(call, position)
+        if not call.options.all or not isinstance(output.data, list):
+            return output
+        items, notes = list(output.data), dict.fromkeys(output.notes)
+        while output.position is not None and len(items) < MOST_ITEMS:
+            if call.caller.progress:
+                await call.caller.progress(f"{len(items)} items so far")
+            output = await read(call, output.position)
+            items += output.data
+            notes |= dict.fromkeys(output.notes)
+        return replace(output, data=items, limit=None, notes=list(notes))
+
+    def _shape(self, call: Call, output: Output) -> ToolResult:
+        options, meta = call.options, self._meta
+        terse = options.for_agent
+        data = shape.present(output.data, raw=options.raw, fields=call.fields, terse=terse)
+        if notes := [*output.notes, *(call.fields and shape.unmatched(output.data, call.fields))]:
+            meta["notes"] = notes
+        if terse and isinstance(data, dict) and "account" in meta:
+            data["acted_as"] = " in ".join(filter(None, (meta["account"], meta.get("workspace"))))
+        data, later = shape.split(data, output.limit, call.settings.max_tokens if terse else None)
+        result = ToolResult(data=data, images=output.images)
+        if later or output.position is not None:
+            cursor = cursors.Cursor(
+                tool=call.tool.name,
+                args=self._entry.args,
+                hash=call.connection.hash,
+                raw=options.raw,
+                started=call.started,
+                position=output.position,
+            )
+            result.next = cursors.issue(self._services.store.shelf, call.caller.user, cursor, later)
+        return result
+
+    def _log(self, outcome: str, error: Json, begun: float) -> None:
+        entry, meta, contexts = self._entry, self._meta, self._call.contexts if self._call else ()
+        meta["ms"] = round((time.perf_counter() - begun) * 1000, 1)
+        meta["requests"] = sum(ctx.tally.requests for ctx in contexts)
+        if self._services.sandboxed:
+            meta["sandbox"] = True
+        if entry.digest is None:  # A write that was sent keeps its own record.
+            entry.outcome, entry.error = outcome, error
+            entry.ms, entry.requests = meta["ms"], meta["requests"]
+            self._services.store.log.add_later(entry)
+
+    def _emit(self, stage: str, **details: Json) -> None:
+        entry = self._entry
+        self._services.events.emit(
+            f"tool:execution:{stage}",
+            id=entry.id,
+            tool=entry.tool,
+            user=entry.owner,
+            session=entry.session,
+            **details,
+        )
+
+
+async def _still_blocked(tool: Tool) -> HubError | None:
+    """What a health check held against a tool may have been mended since, so ask again."""
+    connection, obstacle = tool.connection, tool.obstacle
+    if connection is None or connection.obstacle or not connection.known:
+        return obstacle
+    if "refused" in connection.known:
+        return None  # The call itself is as good a check, and gives the same cure.
+    if time.time() - connection.known["at"] > RECHECK_SECONDS:
+        await identity.check(connection)
+    return tool.obstacle

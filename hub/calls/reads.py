@@ -1,0 +1,55 @@
+"""A read: from the cache if it is fresh, else from the service, once for all who are asking."""
+
+import time
+
+from hub.base import json
+from hub.base.json import Json
+from hub.calls import fence
+from hub.calls.call import Call, Output
+from hub.sdk import Page
+
+BYTES_PER_JSON_BYTE = 4
+"""What parsed JSON takes in memory."""
+
+
+async def read(call: Call, position: Json) -> Output:
+    """The fence is part of the key, so whatever is cached has already passed it."""
+    connection, services = call.connection, call.connection.services
+    generation = services.store.generations.of(f"type:{connection.entry.type}")
+    asked = json.digest(call.args, position, call.options.raw)
+    key = (connection.hash, call.tool.spec.name, asked, generation)
+    call.meta.setdefault("cache", "hit")
+    if kept := services.results.get(key):
+        call.meta["age"] = max(call.meta["age"], round(time.time() - kept.at, 3))
+        cached: Output = kept.value
+        return cached
+    return await services.flights.join(key, lambda: _ask(call, position, key))
+
+
+async def _ask(call: Call, position: Json, key: tuple[object, ...]) -> Output:
+    ctx, earlier = call.context(position), call.meta["cache"]
+    call.meta["cache"] = "miss"
+    async with ctx.running():
+        await fence.check(call, ctx)
+        answer = await call.invoke(ctx)
+        paged = isinstance(answer, Page)
+        output = Output(
+            data=fence.sift(call, ctx, answer.items if paged else answer),
+            position=answer.next if paged else None,
+            limit=answer.limit if paged else None,
+            notes=ctx.notes,
+            images=ctx.images,
+        )
+        fresh = call.operation.fresh if call.operation else 0.0
+        seconds = fresh(call.values) if callable(fresh) else fresh
+    tally = ctx.tally
+    if earlier != "miss" and ctx.age is not None:
+        call.meta["cache"] = "hit" if ctx.age or not tally.requests else "revalidated"
+    elif earlier != "miss" and 0 < tally.requests == tally.not_modified:
+        call.meta["cache"] = "revalidated"
+    call.meta["age"] = max(call.meta["age"], round(ctx.age or 0))
+    if seconds and not ctx.age and not ctx.degraded:
+        size = max(tally.received, len(json.encode(output.data))) * BYTES_PER_JSON_BYTE
+        size += sum(len(image.content) for image in ctx.images)
+        call.connection.services.results.put(key, output, size=size, seconds=seconds)
+    return output

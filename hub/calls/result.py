@@ -1,0 +1,82 @@
+"""One result, through every interface."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from hub.base import json
+from hub.base.errors import HubError
+from hub.base.json import Json
+from hub.base.secrets import redact_json
+
+if TYPE_CHECKING:
+    from hub.sdk import Image
+
+
+@dataclass(kw_only=True)
+class ToolResult:
+    success: bool = True
+    data: Json = None
+    error: dict[str, Json] | None = None
+    """`type`, `message`, `hint` and `retry_after`."""
+    next: str | None = None
+    """A cursor for the rest: pass it to `hub_more`."""
+    meta: dict[str, Json] = field(default_factory=dict)
+    """`id`, `ms`, `requests`, `cache` and `age`; and `notes` where there is more to say."""
+    images: Sequence["Image"] = field(default=(), repr=False)
+
+    @classmethod
+    def failure(cls, error: HubError) -> "ToolResult":
+        return cls(success=False, error=redact_json(error.to_json()))
+
+    def to_json(self) -> dict[str, Json]:
+        return {
+            "success": self.success,
+            "data": self.data,
+            "error": self.error,
+            "next": self.next,
+            "meta": self.meta,
+        }
+
+    def unwrap(self) -> Json:
+        """The data; or the error, raised."""
+        if self.error:
+            raise HubError.from_json(self.error)
+        return self.data
+
+    @property
+    def text(self) -> str:
+        """What an agent is given."""
+        parts = [] if self.error and self.data is None else [lay_out(self.data)]
+        if error := self.error:
+            wait = error["retry_after"] and f"Retry after {error['retry_after']:.0f} s."
+            words = (f"Error ({error['type']}):", error["message"], error["hint"], wait)
+            parts.insert(0, " ".join(filter(None, words)))
+        return "\n".join([*parts, *(f"[{note}]" for note in self.notes)])
+
+    @property
+    def notes(self) -> list[str]:
+        """Where the result is partial or old, and whatever else the operation had to say."""
+        notes = list(self.meta.get("notes", ()))
+        if self.meta.get("age", 0) >= 1:
+            notes.append(f"Cached {self.meta['age']:.0f} s ago.")
+        if self.next:
+            notes.append(f'Partial. For more: hub_more(cursor="{self.next}")')
+        return notes
+
+
+def lay_out(data: Json) -> str:
+    """A string as it is; other data as JSON, one record a line."""
+    return data if isinstance(data, str) else _by_lines(data)
+
+
+def _by_lines(data: Json) -> str:
+    if _is_records(data):
+        return "[\n" + ",\n".join(map(json.dumps, data)) + "\n]"
+    if isinstance(data, dict) and any(map(_is_records, data.values())):
+        return "{" + ",".join(f"{json.dumps(k)}:{_by_lines(v)}" for k, v in data.items()) + "}"
+    return json.dumps(data)
+
+
+def _is_records(data: Json) -> bool:
+    return isinstance(data, list) and len(data) > 1 and isinstance(data[0], dict)

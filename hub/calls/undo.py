@@ -1,0 +1,74 @@
+"""Taking a logged write back by its inverse."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from hub.base.errors import Conflict, InvalidInput, NotFound
+from hub.base.events import log
+from hub.base.json import Json
+from hub.calls import plans
+from hub.catalog.tools import tool_name
+from hub.store.log import CallLog
+
+if TYPE_CHECKING:
+    from hub.sdk import Change
+
+
+@dataclass(frozen=True)
+class Undoing:
+    call_id: str
+    tool: str
+    args: Mapping[str, Json]
+    expect: Mapping[str, Json]
+
+
+def inverse(change: "Change", result: Json) -> Json:
+    """What the log keeps so that a write can be undone."""
+    try:
+        undo = change.undo and change.undo(result)
+    except Exception as error:  # The write has landed; that must not turn into a failure.
+        log.warning("The write to %s has no inverse: %r", change.target, error)
+        return None
+    if not undo:
+        return None
+    expect = undo.expect
+    if expect is None:
+        shown = result if isinstance(result, Mapping) else {}
+        expect = {key: shown[key] for key in change.after if key in shown}
+    return {"operation": undo.operation, "args": dict(undo.args), "expect": dict(expect)}
+
+
+async def prepare(calls: CallLog, user: str, call_id: str) -> Undoing:
+    """The call that undoes a logged one, or the plain reason why there is none."""
+    rows = await calls.find(user, id=call_id.strip())
+    if not rows:
+        raise NotFound(f"The log has no call {call_id}.", hint="See: nikhub log --writes")
+    row = rows[0]
+    if not row["digest"] or row["outcome"] == "failed":
+        raise InvalidInput(f"Call {call_id} ({row['tool']}) changed nothing to undo.")
+    target = row["change"]["target"]
+    if row["outcome"] != "ok" or not row["undo"]:
+        why = "it has no inverse" if row["outcome"] == "ok" else f"it ended as {row['outcome']}"
+        raise InvalidInput(
+            f"Call {call_id} ({row['tool']}) cannot be undone: {why}.",
+            hint=f"Put {target} right by hand.",
+        )
+    for earlier in await calls.find(user, undoes=row["id"]):
+        if earlier["digest"] and earlier["outcome"] == "ok":
+            raise Conflict(f"Call {call_id} was already undone, by call {earlier['id']}.")
+    undo = row["undo"]
+    tool = tool_name(row["connector"], undo["operation"])
+    return Undoing(row["id"], tool, undo["args"], undo["expect"])
+
+
+def check_unchanged(undoing: Undoing | None, change: "Change") -> None:
+    now = change.before
+    if undoing is None or now is None:
+        return
+    expected = {key: value for key, value in undoing.expect.items() if key in now}
+    if changed := plans.differences(expected, now):
+        raise Conflict(
+            f"{change.target} has been changed since ({', '.join(changed)}), so it was left alone.",
+            hint="Look at it, and put it right by hand.",
+        )

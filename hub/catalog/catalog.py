@@ -1,0 +1,152 @@
+"""All the tools of one snapshot, and the part of them that a caller sees."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from hub.base import json
+from hub.base.caller import Caller
+from hub.base.errors import ConfigurationError, HubError, NotFound, did_you_mean
+from hub.catalog import own
+from hub.catalog.rules import refusal
+from hub.catalog.tools import Tool, tool_name
+from hub.connections.connection import Connection
+from hub.connections.roster import Snapshot
+from hub.host.manifest import Spec
+
+if TYPE_CHECKING:
+    from hub.catalog.search import Index
+
+MOST_TOOLS = 40
+MOST_BYTES = 20_000
+"""The default list's budget of 5,000 tokens, at the four bytes that a schema's token takes."""
+
+LOCAL = "local"
+"""The connector of a program's own functions, whose tools go by their bare names."""
+
+
+class Catalog:
+    def __init__(self, snapshot: Snapshot, saved: Sequence[Spec] = ()) -> None:
+        """`saved` are further tools of the hub's own, reached by search."""
+        self.snapshot = snapshot
+        self.tools = {spec.name: Tool(spec.name, spec) for spec in (*own.OWN, *saved)}
+        self.collisions: dict[str, ConfigurationError] = {}
+        self._discovered = {c: c.discovered for c in self._connections if c.manifest.discovers}
+        for connection in self._connections:
+            self._add(connection)
+
+    @property
+    def _connections(self) -> list[Connection]:
+        return list(self.snapshot.connections.values())
+
+    def describes(self, snapshot: Snapshot) -> bool:
+        return snapshot is self.snapshot and all(
+            connection.discovered is specs for connection, specs in self._discovered.items()
+        )
+
+    def state(self) -> object:
+        """Differs whenever the tools that can be used may differ."""
+        known = [connection.known or {} for connection in self._connections]
+        return self, [(k.get("scopes"), k.get("secret_scopes"), "refused" in k) for k in known]
+
+    def _add(self, connection: Connection) -> None:
+        bare = connection.entry.type == LOCAL
+        tools: dict[str, Tool] = {}
+        for spec in connection.specs:
+            name = spec.name if bare else tool_name(connection.name, spec.name)
+            if other := self.tools.get(name) or tools.get(name):
+                owner = other.connection.name if other.connection else "the hub"
+                self.collisions[connection.name] = ConfigurationError(
+                    f"{connection.name} and {owner} would both have a tool called {name}.",
+                    hint=f"Rename the connector ({connection.entry.where()}).",
+                )
+                return
+            tools[name] = Tool(name, spec, connection)
+        self.tools |= tools
+
+    def owner(self, name: str) -> Connection | None:
+        """The connection that a tool's name points to, whether or not it has that tool."""
+        owners = [c for c in self._connections if name.startswith(f"{c.name}_")]
+        return max(owners, key=lambda connection: len(connection.name), default=None)
+
+    def missing(self, name: str, caller: Caller) -> HubError:
+        """Why there is no tool of this name."""
+        owner = self.owner(name)
+        if owner and (reason := self.collisions.get(owner.name) or owner.obstacle):
+            return reason
+        allowed = self.allowed(caller)
+        same = [tool.name for tool in allowed if tool.name.endswith(f"_{name}")]
+        near = did_you_mean(name[:200], [tool.name for tool in allowed])
+        if not self._connections:
+            near = "No connector is set up yet. Run: nikhub connectors add"
+        return NotFound(
+            f"There is no tool called {name[:200]!r}.",
+            hint=(same and f"Did you mean {' or '.join(same[:3])}?")
+            or near
+            or "Find one with hub_search_tools, or: nikhub tools search WORDS",
+            code="unknown_tool",
+        )
+
+    def allowed(self, caller: Caller) -> list[Tool]:
+        """Every tool that the rules allow, whether or not it can work yet."""
+        return [tool for tool in self.tools.values() if not refusal(tool, caller)]
+
+    def usable(self, caller: Caller) -> list[Tool]:
+        return [tool for tool in self.allowed(caller) if not tool.obstacle]
+
+    def exposed(self, caller: Caller) -> list[Tool]:
+        """What an agent is shown."""
+        usable, expose = self.usable(caller), self.snapshot.config.settings.expose
+        if expose == "all":
+            return [tool for tool in usable if tool.spec not in own.GATEWAYS]
+        gateways = [tool for tool in usable if tool.spec in own.OWN]
+        if expose == "search":
+            return gateways
+        return _within_budget([t for t in usable if t.connection and t.spec.core], gateways)
+
+    def search(self, query: str, caller: Caller, *, limit: int, usable: bool) -> list[Tool]:
+        found = (self._searchable[place] for place in self._index.search(query, len(self.tools)))
+        matches = []
+        for tool in found:
+            if not refusal(tool, caller) and not (usable and tool.obstacle):
+                matches.append(tool)
+                if len(matches) == limit:
+                    break
+        return matches
+
+    @cached_property
+    def _searchable(self) -> list[Tool]:
+        return list(self.tools.values())[len(own.OWN) :]
+
+    @cached_property
+    def _index(self) -> "Index":
+        from hub.catalog.search import Document, Index
+
+        def document(tool: Tool) -> Document:
+            spec, c = tool.spec, tool.connection
+            about = f"{c.entry.type} {c.manifest.title} {c.entry.description or ''}" if c else ""
+            return Document(
+                *(tool.name, spec.name, spec.description, spec.keywords),
+                *(list(spec.schema.get("properties", ())), c.name if c else "", about, spec.core),
+            )
+
+        return Index([document(tool) for tool in self._searchable])
+
+
+def _within_budget(core: Sequence[Tool], gateways: Sequence[Tool]) -> list[Tool]:
+    """Each type's first connector keeps its core tools; the others do while the budget lasts."""
+    groups: dict[Connection, list[Tool]] = {}
+    for tool in core:
+        if tool.connection:
+            groups.setdefault(tool.connection, []).append(tool)
+    firsts = {connection.entry.type: connection for connection in reversed(groups)}.values()
+    listed = [tool for connection in groups if connection in firsts for tool in groups[connection]]
+    for connection, tools in groups.items():
+        wider = [*listed, *tools, *gateways]
+        if connection not in firsts and len(wider) <= MOST_TOOLS and _size(wider) <= MOST_BYTES:
+            listed += tools
+    return [*listed, *gateways]
+
+
+def _size(tools: Sequence[Tool]) -> int:
+    return len(json.encode([tool.definition() for tool in tools]))

@@ -1,0 +1,58 @@
+"""The definitions of the hub's own tools."""
+
+from hub.base.json import Json
+from hub.host.manifest import Spec
+
+_TEXT = {"type": "string"}
+
+
+def _object(*required: str, **properties: Json) -> Json:
+    schema = {"type": "object", "properties": properties}
+    return schema | {"required": list(required)} if required else schema
+
+
+_CALL = _object("tool", tool=_TEXT, args={"type": "object"})
+
+SEARCH = Spec(
+    name="hub_search_tools",
+    description="Find more tools by what you want to do.",
+    schema=_object("query", query=_TEXT),
+    idempotent=True,
+)
+READ = Spec(name="hub_read", description="Call a found read tool.", schema=_CALL, idempotent=True)
+WRITE = Spec(
+    name="hub_write",
+    description="Call a found write tool.",
+    schema=_CALL,
+    writes=True,
+    destructive=True,
+)
+MORE = Spec(
+    name="hub_more",
+    description="Get the rest of a partial result.",
+    schema=_object("cursor", cursor=_TEXT),
+    idempotent=True,
+)
+RUN = Spec(
+    name="hub_run",
+    description="Chain calls; only output returns."
+    " A step is {id,tool,args,if?,forEach?}; ${JMESPath} reads earlier ids.",
+    schema=_object(
+        "steps",
+        steps={"type": "array", "items": {"type": "object"}},
+        output=_TEXT,
+        rollback={"type": "boolean"},
+    ),
+    writes=True,
+    destructive=True,
+)
+STATUS = Spec(
+    name="hub_status",
+    description="Each connector's health, account and fixes.",
+    schema=_object(),
+    idempotent=True,
+)
+
+GATEWAYS = (SEARCH, READ, WRITE)
+"""Needed only while some tools are not listed."""
+OWN = (*GATEWAYS, MORE, RUN, STATUS)

@@ -1,0 +1,139 @@
+"""One connector, as one user has it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hub.base.errors import AuthError, ConfigurationError, HubError
+from hub.base.json import Json, digest
+from hub.config import Entry
+from hub.connections.services import Services
+from hub.credentials import Credential, Credentials, Wanted
+from hub.host.manifest import Manifest, Spec
+
+if TYPE_CHECKING:
+    from hub.sdk import Connector, Settings
+    from hub.transport.channel import Signer
+
+
+@dataclass(kw_only=True, eq=False)
+class Connection:
+    services: Services
+    credentials: Credentials
+    user: str
+    entry: Entry
+    manifest: Manifest
+    wanted: Mapping[str | None, Wanted] = field(default_factory=dict)
+    """The credential, under None, and each secret setting under its name."""
+    found: Mapping[str | None, Credential] = field(default_factory=dict)
+    """Those that are set. One that lies in the keyring has no value here."""
+    problem: HubError | None = None
+    known: Mapping[str, Json] | None = None
+    """What the last health check learnt, in this process or another."""
+    discovered: Sequence[Spec] | None = None
+    siblings: Sequence["Connection"] = ()
+    """The enabled connections of the same type."""
+    last_status: str | None = None
+    signer: "Signer | None" = None
+
+    @property
+    def name(self) -> str:
+        return self.entry.name
+
+    @property
+    def base_url(self) -> str:
+        return self.entry.base_url or self.manifest.base_url
+
+    @property
+    def credential(self) -> Credential | None:
+        return self.found.get(None)
+
+    @property
+    def connector(self) -> "Connector":
+        return self.services.plugins.load(self.entry.type)
+
+    @property
+    def specs(self) -> Sequence[Spec]:
+        specs = [*self.manifest.specs, *(self.discovered or ())]
+        if (sandboxed := self.services.sandboxed) and self.entry.type in sandboxed:
+            return [spec for spec in specs if spec.name in sandboxed[self.entry.type]]
+        return specs
+
+    @cached_property
+    def hash(self) -> str:
+        """Differs with the user, the effective config and the credential; keys every cache."""
+        entry = replace(self.entry, origins={}, problem=None, credential=None)
+        accounts = {name or "": found.account_key for name, found in self.found.items()}
+        config = {**vars(entry), "folder": str(entry.folder) if entry.extras else None}
+        return digest(self.user, config, self.base_url, accounts)
+
+    @property
+    def cache_dir(self) -> Path:
+        return self.services.disk.root / "connectors" / self.hash
+
+    def generation(self) -> tuple[int, int]:
+        """Advances when `invalidate` is asked for, in any process."""
+        return self.services.store.generations.of(f"connector:{self.name}")
+
+    @cached_property
+    def settings(self) -> "Settings":
+        """The plugin's own fields, with secrets resolved. It may block on the keyring, once."""
+        from hub.host.describe import read_settings
+
+        secrets = {
+            name: secret.value if (secret := self.secret(name)) else None
+            for name in self.manifest.secrets
+        }
+        return read_settings(self.connector, self.entry, secrets)
+
+    def secret(self, name: str | None) -> Credential | None:
+        """The credential or a secret setting, with its value. It may block on the keyring."""
+        found = self.found.get(name)
+        if found and not found.value and found.source == "store":
+            return self.credentials.resolve(self.wanted[name])
+        return found
+
+    def serving(self, secret: str | None) -> str | None:
+        """Which secret signs for this one: the credential does, if it is of that very kind."""
+        if secret and secret not in self.found and self.credential:
+            in_words = re.sub(r"[A-Z]", r" \g<0>", secret).lower()
+            kind = self.manifest.token_kind(self.credential.value)
+            if (kind or (self.known or {}).get("token_kind")) == in_words:
+                return None
+        return secret
+
+    @property
+    def obstacle(self) -> HubError | None:
+        """Why no call can be made, if so."""
+        if not self.entry.enabled:
+            hint = f"Run: nikhub config set connectors.{self.name}.enabled true"
+            return ConfigurationError(f"The connector {self.name} is disabled.", hint=hint)
+        if self.problem or self.credential or not self.manifest.credential_required:
+            return self.problem
+        return self.lacking(None)
+
+    def lacking(self, secret: str | None) -> AuthError:
+        wanted, unset = self.wanted[secret], self.entry.unset
+        keys = [secret] if secret else ["token", "botToken", "apiKey"]
+        variable = next((unset[key] for key in keys if key in unset), None)
+        reason = f": its config refers to {variable}, which is not set" if variable else ""
+        page = self.manifest.token_page
+        return AuthError(
+            f"{self.name} has no {secret or 'credential'}{reason}.",
+            hint=f"Run `{wanted.command}`, or set {variable or wanted.variable}."
+            + (f" Make a token at {page}" if page and wanted.default_origin else ""),
+            code="missing",
+        )
+
+    def cure(self, secret: str | None = None) -> str:
+        """How to replace a token that the service refuses."""
+        found = self.found.get(secret)
+        if found and found.source == "env":
+            return f"Put a new token in {found.place}."
+        if found and found.source == "config":
+            where = self.entry.where(secret or self.manifest.credential_field)
+            return f"Put a new token in the config ({where})."
+        return f"Run: {self.wanted[secret].command}"

@@ -1,0 +1,251 @@
+"""The `Context` that an operation is handed."""
+
+import asyncio
+import contextlib
+import functools
+import time
+import uuid
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextvars import ContextVar
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from hub.base import json
+from hub.base.errors import AuthError, DeadlineExceeded, HubError, PermissionDenied, ToolError
+from hub.base.events import log
+from hub.base.json import Json
+from hub.connections import identity
+from hub.connections.connection import Connection
+from hub.connections.signing import TokenSigner
+from hub.sdk import Context, Image, Reply, Request, Resource
+from hub.sdk.http import expand
+from hub.transport.channel import Channel, Tally
+from hub.transport.origins import origin_of
+
+T = TypeVar("T")
+
+EXTRA_SECONDS = 5.0
+"""The most that an optional look-up may take."""
+IMPATIENT_SECONDS = 0.2
+"""How long health checks and optional look-ups go on retrying."""
+
+_wait_until: ContextVar[float] = ContextVar("wait_until", default=0.0)
+
+
+class NeedsNetwork(Exception):
+    """An offline context was asked for what only the service knows."""
+
+
+class CallContext(Context):
+    def __init__(
+        self,
+        connection: Connection,
+        args: Mapping[str, Any] | None = None,
+        *,
+        operation: str = "",
+        call_id: str = "",
+        started: float | None = None,
+        position: Json = None,
+        raw: bool = False,
+        downloads: Path | None = None,
+        on_progress: Callable[[str], Awaitable[None]] | None = None,
+    ) -> None:
+        self.connection = connection
+        self.connector = connection.connector
+        self.name = connection.name
+        self.base_url = connection.base_url
+        self.args = args or {}
+        self.position = position
+        self.raw = raw
+        self.started = started or time.time()
+        self.fence = connection.entry.resources[-1] if connection.entry.resources else None
+        self.call_id = call_id
+        self.may_write = False
+        self.offline = False
+        self.tally = Tally()
+        self.notes: list[str] = []
+        self.images: list[Image] = []
+        self.age: float | None = None
+        self._operation = operation
+        self._downloads = downloads
+        self._on_progress = on_progress
+        self._deadline = 0.0
+        self._services = connection.services
+
+    @contextlib.asynccontextmanager
+    async def running(
+        self, seconds: float | None = None, *, patient: bool = True
+    ) -> AsyncIterator[None]:
+        """Run a plugin's code under a deadline; whatever it raises leaves as a `HubError`."""
+        seconds = self.connection.entry.timeout if seconds is None else seconds
+        outer, self._deadline = self._deadline, time.monotonic() + seconds
+        waiting = seconds * 0.9 if patient else min(seconds, IMPATIENT_SECONDS)
+        previous = _wait_until.set(time.monotonic() + waiting)
+        try:
+            async with asyncio.timeout(seconds):
+                yield
+        except (HubError, NeedsNetwork):
+            raise
+        except TimeoutError:
+            raise DeadlineExceeded(
+                f"{self.name} did not answer within {seconds:.3g} s.",
+                hint="Try again, ask for less, or raise the connector's timeout.",
+                code="timeout",
+            ) from None
+        except Exception as error:
+            raise self._as_failure(error) from error
+        finally:
+            self._deadline = outer
+            _wait_until.reset(previous)
+
+    def _as_failure(self, error: BaseException) -> HubError:
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        if isinstance(error, HubError):
+            return error
+        log.debug("%s failed", self._operation or self.name, exc_info=error)
+        return ToolError(
+            f"{self._operation or self.name} failed: {error!r}",
+            hint="The service's answer may not be what the plugin expects; check baseUrl.",
+            code="crashed",
+        )
+
+    async def _briefly(self, look_up: Awaitable[T]) -> T:
+        seconds = min(EXTRA_SECONDS, (self._deadline - time.monotonic()) / 2)
+        side = CallContext(self.connection, operation=self._operation)
+        async with side.running(seconds, patient=False):
+            return await look_up
+
+    async def send(self, request: Request) -> Reply:
+        if self.offline:
+            raise NeedsNetwork
+        if request.writes and not self.may_write:
+            raise ToolError(
+                f"{self._operation or self.name} tried to write where it may only read.",
+                hint="The plugin must write in `Change.apply`, or mark the request harmless.",
+            )
+        whole = request.path.startswith(("http://", "https://")) and not request.values
+        path = request.path if whole else expand(request.path, {**self.args, **request.values})
+        try:
+            return await channel_of(self.connection).send(
+                replace(request, path=path),
+                self.tally,
+                bucket=(self._operation, request.secret, request.method, request.path),
+                wait_until=_wait_until.get(),
+            )
+        except AuthError as error:
+            cure = self.connection.cure(self.connection.serving(request.secret))
+            if error.status and cure not in (error.hint or ""):
+                error.hint = f"{error.hint} {cure}" if error.hint else cure
+            raise
+
+    def allows(self, resource: Resource) -> bool:
+        names = [resource] if isinstance(resource, str) else resource
+        return all(
+            any(fnmatchcase(name.casefold(), p.casefold()) for name in names for p in patterns)
+            for patterns in self.connection.entry.resources
+        )
+
+    def settings(self, model: type[T]) -> T:
+        return cast(T, self.connection.settings)
+
+    async def identity(self) -> Mapping[str, Json]:
+        return await identity.identify(self.connection)
+
+    async def sibling(self, workspace: str) -> str | None:
+        others = [c for c in self.connection.siblings if c.name != self.name and not c.obstacle]
+        found = await asyncio.gather(*map(identity.identify, others), return_exceptions=True)
+        for other, known in zip(others, found, strict=True):
+            there = None if isinstance(known, BaseException) else known["workspace"]
+            if there and there.casefold() == workspace.casefold():
+                return other.name
+        return None
+
+    async def memo(self, key: str, load: Callable[[], Awaitable[T]], *, seconds: float = 300) -> T:
+        tables, full_key = self._services.tables, self._memo_key(key)
+        if kept := tables.get(full_key):
+            return cast(T, kept.value)
+        if self.offline:
+            raise NeedsNetwork
+
+        async def load_and_keep() -> T:
+            value = await load()
+            tables.put(full_key, value, size=4 * _weight(value), seconds=seconds)
+            return value
+
+        return await self._services.flights.join(full_key, load_and_keep)
+
+    def forget(self, key: str) -> None:
+        self._services.tables.drop(self._memo_key(key))
+
+    def _memo_key(self, key: str) -> tuple[object, ...]:
+        return self.connection.hash, self.connection.generation(), key
+
+    async def keep(
+        self, key: str, opener: Callable[[], contextlib.AbstractAsyncContextManager[T]]
+    ) -> T:
+        return await self._services.kept.open(self.connection.hash, key, opener)
+
+    async def discard(self, key: str) -> None:
+        await self._services.kept.close(self.connection.hash, key)
+
+    @functools.cached_property
+    def cache_dir(self) -> Path:
+        return self._services.disk.folder(self.connection.cache_dir)
+
+    def local_path(self, name: str) -> Path:
+        root = (self._downloads or self._services.source.current().settings.downloads).resolve()
+        if "\0" in name or not (path := (root / name).resolve()).is_relative_to(root):
+            raise PermissionDenied(
+                f"{name!r} is outside the download folder, {root}.",
+                hint="Give a path within it, or move it with hub.downloads.",
+            )
+        return path
+
+    def client_id(self, label: str = "") -> str:
+        return str(uuid.UUID(json.digest(self.call_id, label), version=4))
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def reused(self, age: float) -> None:
+        self.age = max(age, self.age or 0.0)
+
+    def show(self, image: Image) -> None:
+        self.images.append(image)
+
+    async def progress(self, message: str) -> None:
+        if self._on_progress:
+            with contextlib.suppress(Exception):  # The caller may have hung up.
+                await self._on_progress(message)
+
+
+def channel_of(connection: Connection) -> Channel:
+    services, connector = connection.services, connection.connector
+    if connection.signer is None:
+        connection.signer = TokenSigner(connection)
+    at_home = connection.wanted[None].default_origin
+    return Channel(
+        connector=connector,
+        base_url=connection.base_url,
+        origins=[
+            connection.wanted[None].origin,
+            *map(origin_of, connector.origins if at_home else ()),
+        ],
+        fenced=bool(connection.entry.resources),
+        transport=services.pools.of(connection.name),
+        signer=connection.signer,
+        scope=connection.hash,
+        validators=services.validators,
+        limits=services.limits,
+    )
+
+
+def _weight(value: object) -> int:
+    try:
+        return len(json.encode(value))
+    except TypeError:
+        return len(repr(value))

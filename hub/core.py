@@ -1,0 +1,315 @@
+"""`Hub`: all that the interfaces use."""
+
+import asyncio
+import contextlib
+import shutil
+import time
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from hub import own_tools
+from hub.base import json
+from hub.base.caller import Approval, Approver, Caller
+from hub.base.errors import ConfigurationError, HubError
+from hub.base.events import Event, Listener
+from hub.base.json import Json
+from hub.calls.options import Options
+from hub.calls.result import ToolResult
+from hub.catalog import prompts
+from hub.catalog.live import LiveCatalog
+from hub.config import MODES
+from hub.runtime import Runtime, Setup
+
+if TYPE_CHECKING:
+    from hub.config import ConfigEditor
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+WATCH_SECONDS = 0.5
+
+
+class Hub:
+    """A hub as one caller sees it. `acting_as` gives another caller's view of the same hub."""
+
+    def __init__(self, runtime: Runtime, caller: Caller) -> None:
+        self.runtime = runtime
+        self.services = runtime.services
+        self.caller = caller
+
+    @classmethod
+    @contextlib.asynccontextmanager
+    async def open(
+        cls,
+        config: Mapping[str, Json] | None = None,
+        *,
+        mode: str | None = None,
+        read_only: bool = False,
+        approve: Approver | None = None,
+        **setup: Any,
+    ) -> AsyncIterator["Hub"]:
+        """`mode` and `read_only` narrow the config's rules. Other keywords are `Setup`'s."""
+        runtime = Runtime(Setup(config=config, **setup))
+        try:
+            if mode:
+                _check_narrows(mode, runtime.services.source.current().settings.mode)
+            yield cls(runtime, Caller(mode=mode, read_only=read_only, approve=approve))
+        finally:
+            await runtime.services.close()
+
+    def acting_as(self, **changes: Any) -> "Hub":
+        """The same hub for a caller that differs in these fields of `Caller`."""
+        return Hub(self.runtime, replace(self.caller, **changes))
+
+    @property
+    def catalog(self) -> LiveCatalog:
+        return self.runtime.catalog(self.caller)
+
+    # Tools
+
+    async def tools(
+        self, *, all: bool = False, format: str = "mcp", strict: bool = False, wait: bool = False
+    ) -> list[Json]:
+        """The tools that an agent is shown, as MCP or a model provider defines them.
+
+        `all` adds those reached by search or not usable yet. `wait` waits for connectors that
+        have yet to tell their tools; without it, listing never touches the network.
+        """
+        catalog = await self.catalog.listing(wait=wait)
+        tools = catalog.allowed(self.caller) if all else catalog.exposed(self.caller)
+        definitions = [tool.definition() for tool in tools]
+        if format == "mcp":
+            return definitions
+        from hub.catalog import providers
+
+        return providers.definitions(definitions, format, strict=strict)
+
+    async def tool(self, name: str) -> dict[str, Json]:
+        """One tool's definition."""
+        return (await self.catalog.allowed(name, self.caller)).definition()
+
+    async def search(self, query: str, *, limit: int = 5, usable: bool = False) -> list[Json]:
+        """The tools that fit a request in plain words, best first."""
+        catalog = await self.catalog.listing(wait=True)
+        found = catalog.search(query[:1000], self.caller, limit=limit, usable=usable)
+        return [tool.definition() for tool in found]
+
+    async def prompts(self) -> list[Json]:
+        usable = (await self.catalog.listing(wait=False)).usable(self.caller)
+        return [prompts.prompt(tool) for tool in usable if tool.connection]
+
+    async def prompt(self, name: str, arguments: Mapping[str, str]) -> str:
+        return prompts.prompt_text(await self.catalog.allowed(name, self.caller), arguments)
+
+    async def instructions(self) -> str:
+        """A few lines for an agent's system prompt."""
+        text = prompts.instructions(await self.catalog.current(), self.caller)
+        return f"{prompts.SANDBOX}\n{text}" if self.services.sandboxed else text
+
+    def register(self, function: Function, *, writes: bool = True, **declared: Any) -> Function:
+        """Add a typed function as a tool under its own name, with the same rules and log."""
+        from hub import local
+
+        local.register(self.runtime, function, writes=writes, **declared)
+        return function
+
+    # Calls
+
+    async def call(
+        self,
+        tool: str,
+        args: Mapping[str, Json] | str | None = None,
+        *,
+        all: bool = False,
+        raw: bool = False,
+        dry_run: bool = False,
+        idempotency_key: str | None = None,
+        for_agent: bool = False,
+    ) -> ToolResult:
+        """Call a tool, listed or not. A failure is in the result, never raised."""
+        options = Options(
+            all=all, raw=raw, dry_run=dry_run, idempotency_key=idempotency_key, for_agent=for_agent
+        )
+        return await self.dispatch(tool, args, options)
+
+    async def dispatch(self, name: str, args: Json, options: Options) -> ToolResult:
+        if name.startswith(("hub_", "workflow_")):
+            with contextlib.suppress(HubError):  # The path reports a broken config, and logs it.
+                tool = (await self.catalog.current()).tools.get(name)
+                if tool and tool.connection is None:
+                    return await own_tools.call(self, tool, args, options)
+        from hub.calls.path import Path
+
+        return await Path(self.catalog, self.caller, options).run(name, args)
+
+    async def more(self, cursor: str, *, for_agent: bool = False) -> ToolResult:
+        """The next part of a result."""
+        return await self.call("hub_more", {"cursor": cursor}, for_agent=for_agent)
+
+    async def resume(self, cursor: str, options: Options) -> ToolResult:
+        from hub.calls import cursors
+        from hub.calls.path import Path
+
+        found = await cursors.find(self.services.store.shelf, self.caller.user, cursor)
+        if found.hash is None:
+            return ToolResult(data=found.part, next=found.then)
+        path = Path(self.catalog, self.caller, replace(options, raw=found.raw))
+        return await path.run(found.tool, found.args, found)
+
+    async def iterate(
+        self, tool: str, args: Mapping[str, Json] | None = None, *, raw: bool = False
+    ) -> AsyncIterator[Json]:
+        """Each item of a list, fetching pages as they are needed. A failure is raised."""
+        result = await self.call(tool, args, raw=raw)
+        while True:
+            data = result.unwrap()
+            for item in data if isinstance(data, list) else [data]:
+                yield item
+            if not result.next:
+                return
+            result = await self.more(result.next)
+
+    async def respond(self, format: str, model_output: Json) -> list[Json]:
+        """Run a model's tool calls and give the messages to send back.
+
+        Neighbouring reads run together; a write waits for all that came before it.
+        """
+        from hub import turns
+
+        return await turns.respond(self, format, model_output)
+
+    async def undo(
+        self, call_id: str, *, dry_run: bool = False, idempotency_key: str | None = None
+    ) -> ToolResult:
+        """Take a logged write back, through the same rules."""
+        from hub.calls import undo
+
+        begun = time.perf_counter()
+        try:
+            undoing = await undo.prepare(self.services.store.log, self.caller.user, call_id)
+        except HubError as error:
+            return own_tools.stamped(ToolResult.failure(error), begun)
+        options = Options(dry_run=dry_run, idempotency_key=idempotency_key, undoing=undoing)
+        return await self.dispatch(undoing.tool, undoing.args, options)
+
+    # Oversight
+
+    async def approvals(self) -> list[Approval]:
+        """The writes that wait for a decision."""
+        return await self.services.store.approvals.pending(self.caller.user)
+
+    async def decide(self, approval_id: str, *, approved: bool) -> Approval:
+        """Approve or deny. This runs nothing: the repeated call uses the decision up."""
+        approvals = self.services.store.approvals
+        approval = await approvals.decide(self.caller.user, approval_id, approved=approved)
+        self.services.events.emit("approval:decided", **vars(approval), approved=approved)
+        return approval
+
+    async def log(self, *, limit: int = 50, **filters: Json) -> list[dict[str, Json]]:
+        """Logged calls, oldest first.
+
+        Filters: `id`, `tool` (with `*`), `connector`, `session`, `outcome`, `writes`, `since`
+        (a time), and `after` or `before` (an entry's `seq`).
+        """
+        return await self.services.store.log.find(self.caller.user, limit=limit, **filters)
+
+    async def follow_log(self, after: int, **filters: Json) -> AsyncIterator[dict[str, Json]]:
+        """Each entry after this `seq`, as any process logs it."""
+        while True:
+            entries = await self.log(limit=500, after=after, **filters)
+            for entry in entries:
+                after = entry["seq"]
+                yield entry
+            await asyncio.sleep(0 if entries else WATCH_SECONDS)
+
+    def on(self, name: str, handler: Listener) -> Callable[[], None]:
+        """Listen to this user's events; `name` may hold `*`. Call the result to stop."""
+
+        def if_ours(event: Event) -> object:
+            return (
+                handler(event) if event.get("user", self.caller.user) == self.caller.user else None
+            )
+
+        return self.services.events.on(name, if_ours)
+
+    # Connectors
+
+    async def status(self, *, fresh: bool = False) -> dict[str, dict[str, Json]]:
+        """Each connector's health. `fresh` asks the services even if they answered lately."""
+        from hub.health.status import statuses
+
+        found = await statuses(await self.catalog.current(), fresh=fresh)
+        allowed = self.caller.connectors
+        return {name: each for name, each in found.items() if allowed is None or name in allowed}
+
+    async def invalidate(self, name: str | None = None) -> None:
+        """Forget what is cached for one connector or all, in every process."""
+        connections = (await self.catalog.current()).snapshot.connections
+        store = self.services.store
+        chosen = [c for c in connections.values() if name in (None, c.name)]
+        scopes = {s for c in chosen for s in (f"connector:{c.name}", f"type:{c.entry.type}")}
+        for connection in chosen:
+            connection.known = connection.discovered = None
+            store.shelf.put(connection.user, f"health:{connection.hash}", None, seconds=0)
+            await asyncio.to_thread(shutil.rmtree, connection.cache_dir, ignore_errors=True)
+        self.catalog.roster.outdate()
+        if scopes:
+            await store.database.run(*map(store.generations.advancing, scopes))
+
+    async def tool_changes(self) -> AsyncIterator[None]:
+        """Yields whenever the list of tools has changed, as after a login or a config edit."""
+        last = None
+        while True:
+            with contextlib.suppress(HubError):  # A config file may be half edited.
+                catalog = await self.catalog.listing(wait=False)
+                now = catalog.state()
+                if last is not None and now != last:
+                    yield
+                last = now
+            await asyncio.sleep(WATCH_SECONDS)
+
+    @property
+    def config(self) -> "ConfigEditor":
+        from hub.config import ConfigEditor
+
+        def declared(type_: str, what: str) -> Sequence[str] | None:
+            with contextlib.suppress(HubError):
+                found: Sequence[str] | None = getattr(self.services.plugins.manifest(type_), what)
+                return found
+            return None
+
+        return ConfigEditor(
+            self.services.source,
+            nikcli_fields=lambda type_: declared(type_, "nikcli_fields"),
+            secret_fields=lambda type_: declared(type_, "secrets") or (),
+        )
+
+    async def check_config(self) -> list[HubError]:
+        """Every problem in the config, including those that only a plugin can see."""
+        try:
+            catalog = await self.catalog.current()
+        except HubError as error:
+            return [error]
+        entries = [c.problem for c in catalog.snapshot.connections.values()]
+        wrong = [problem for problem in entries if isinstance(problem, ConfigurationError)]
+        return [*catalog.snapshot.config.problems, *wrong, *catalog.collisions.values()]
+
+    def config_schema(self) -> Json:
+        """A JSON Schema of the config files, for editors."""
+        from hub.config import json_schema
+
+        plugins, types = self.services.plugins, {}
+        for type_ in plugins.types:
+            with contextlib.suppress(HubError):
+                types[type_] = json.loads(json.encode(plugins.manifest(type_).settings_schema))
+        return json_schema(types)
+
+
+def _check_narrows(mode: str, configured: str) -> None:
+    if mode not in MODES:
+        raise ConfigurationError(f"There is no mode {mode!r}.", hint=f"Use: {', '.join(MODES)}.")
+    if MODES.index(mode) > MODES.index(configured):
+        raise ConfigurationError(
+            f"A run can only narrow the config's mode, which is {configured}.",
+            hint=f"To loosen it: nikhub config set hub.mode {mode}",
+        )

@@ -1,0 +1,1 @@
+"""Whether each connector works, and how to mend one that does not."""

@@ -1,0 +1,50 @@
+"""A connector type as plain data, so that listing its tools imports no plugin."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from hub.base.json import Json
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Spec:
+    """An operation as the catalogue sees it; the fields are those of `hub.sdk`'s `Operation`."""
+
+    name: str
+    description: str
+    schema: Mapping[str, Json]
+    writes: bool = False
+    destructive: bool = False
+    idempotent: bool = False
+    core: bool = False
+    scopes: Sequence[str] = ()
+    needs: str | None = None
+    keywords: str = ""
+    open_ended: bool = False
+    route: Mapping[str, Json] | None = None
+    """Set for an operation that was discovered rather than written."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Manifest:
+    type: str
+    title: str = ""
+    base_url: str = ""
+    credential_field: str = "token"
+    credential_required: bool = True
+    token_page: str | None = None
+    token_kinds: Mapping[str, str] = field(default_factory=dict)
+    settings_schema: Mapping[str, Json] = field(default_factory=dict)
+    secrets: Sequence[str] = ()
+    """The settings that resolve like the credential."""
+    nikcli_fields: Sequence[str] | None = None
+    discovers: bool = False
+    specs: Sequence[Spec] = ()
+
+    @classmethod
+    def from_json(cls, data: Json) -> "Manifest":
+        return cls(**{**data, "specs": [Spec(**spec) for spec in data["specs"]]})
+
+    def token_kind(self, token: str) -> str | None:
+        prefixes = [prefix for prefix in self.token_kinds if token.startswith(prefix)]
+        return self.token_kinds[max(prefixes, key=len)] if prefixes else None

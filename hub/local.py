@@ -1,0 +1,46 @@
+"""A program's own functions as the operations of one more connector."""
+
+import asyncio
+import functools
+import inspect
+import re
+from collections.abc import Callable
+from typing import Any
+
+from hub.base.errors import ConfigurationError
+from hub.catalog.catalog import LOCAL
+from hub.config import Entry
+from hub.host.signatures import signature_of
+from hub.runtime import Runtime
+from hub.sdk import Auth, Connector
+
+
+def register(
+    runtime: Runtime, function: Callable[..., Any], *, writes: bool, **declared: Any
+) -> None:
+    name = getattr(function, "__name__", "")
+    if not re.fullmatch(r"(?!hub_|workflow_)[A-Za-z_][A-Za-z0-9_]{0,63}", name):
+        raise ConfigurationError(
+            f"{name!r} cannot name a tool.",
+            hint="Use a named function whose name does not begin with hub_ or workflow_.",
+        )
+    operation = function if inspect.iscoroutinefunction(function) else _in_a_thread(function)
+    try:
+        signature_of(operation).schema()
+    except Exception as error:
+        raise ConfigurationError(
+            f"The parameters of {name} have no JSON Schema: {error}", hint="Give them plain types."
+        ) from None
+    connector = runtime.parts.setdefault(LOCAL, Connector(LOCAL, auth=Auth(required=False)))
+    (connector.write if writes else connector.read)(**{"core": True, **declared})(operation)
+    runtime.services.plugins.add(connector)
+    runtime.added[LOCAL] = Entry(LOCAL, LOCAL)
+    runtime.outdate()
+
+
+def _in_a_thread(function: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(function)
+    async def run(*args: Any, **kwargs: Any) -> Any:
+        return await asyncio.to_thread(function, *args, **kwargs)
+
+    return run

@@ -1,0 +1,63 @@
+"""The places that each agent's session has read from."""
+
+import time
+
+from hub.base import json
+from hub.base.json import Json
+from hub.base.memory import MIB, Memory
+from hub.store.database import Database, Row, Schema
+
+LIFETIME = 12 * 3600
+"""Since the session last read anything."""
+
+SQL = Schema(
+    "readings",
+    [
+        [
+            "CREATE TABLE readings (owner TEXT, session TEXT, place TEXT, connector TEXT,"
+            " audience TEXT, args TEXT, at DOUBLE PRECISION, PRIMARY KEY (owner, session, place))",
+            "CREATE INDEX readings_at ON readings (at)",
+        ]
+    ],
+)
+
+
+class Readings:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._noted: Memory[None] = Memory(MIB)
+        self._swept = 0.0
+
+    def add(
+        self, user: str, session: str, place: str, connector: str, audience: str | None, args: Json
+    ) -> None:
+        """Note a place, with the arguments by which to learn its audience if that is unknown."""
+        key, now = (user, session, place), time.time()
+        if self._noted.get(key):
+            return
+        self._noted.put(key, None, seconds=60)
+        self._database.defer(
+            lambda: SQL(
+                "INSERT INTO readings VALUES (?, ?, ?, ?, ?, ?, ?)"
+                " ON CONFLICT (owner, session, place) DO UPDATE SET at = excluded.at",
+                *(*key, connector, audience, json.dumps(args), now),
+            )
+        )
+        if now - self._swept > 3600:
+            self._swept = now
+            self._database.defer(lambda: SQL("DELETE FROM readings WHERE at < ?", now - 30 * 86400))
+
+    async def of(self, user: str, session: str) -> list[Row]:
+        """A session's places since it last fell silent for its whole lifetime."""
+        rows = await self._database.run(
+            SQL(
+                "SELECT * FROM readings WHERE owner = ? AND session = ? ORDER BY at DESC",
+                *(user, session),
+            )
+        )
+        newer = time.time()
+        for count, row in enumerate(rows):
+            if newer - row["at"] > LIFETIME:
+                return rows[:count]
+            newer = row["at"]
+        return rows

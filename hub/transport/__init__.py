@@ -1,0 +1,1 @@
+"""HTTP for connectors: pools, retries, rate limits, redirects and conditional requests."""

@@ -1,0 +1,228 @@
+"""A connector's way to its service: signing, redirects, ETags, rate limits and retries."""
+
+import asyncio
+import itertools
+import time
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import dataclass, replace
+from typing import Protocol
+from urllib.parse import urlencode, urljoin
+
+import httpx
+
+from hub.base import json
+from hub.base.errors import (
+    AuthError,
+    HubError,
+    InvalidInput,
+    PermissionDenied,
+    RateLimited,
+    ToolError,
+    Unavailable,
+)
+from hub.base.json import Json
+from hub.base.memory import Memory
+from hub.base.secrets import MASK, SHORTEST
+from hub.sdk import Connector, Reply, Request, check_status
+from hub.transport import retries, wire
+from hub.transport.origins import origin_of
+
+MOST_REDIRECTS = 5
+LONGEST_URL = 16_000
+
+
+@dataclass(frozen=True)
+class Signature:
+    headers: Mapping[str, str]
+    query: Mapping[str, str]
+    secret: str
+
+
+class Signer(Protocol):
+    async def sign(self, secret: str | None) -> Signature:
+        """Sign with the credential, or with the secret setting of this name."""
+
+    async def renew(self, secret: str | None, refused: Signature) -> bool:
+        """Try to replace a token that the service has just refused."""
+
+
+@dataclass
+class Tally:
+    """What one call has done on the wire."""
+
+    requests: int = 0
+    not_modified: int = 0
+    received: int = 0
+    writes_tried: int = 0
+    writes_landed: int = 0
+    writes_unanswered: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Channel:
+    connector: Connector
+    base_url: str
+    origins: Collection[str]
+    """Where the credential may go."""
+    fenced: bool
+    transport: httpx.AsyncBaseTransport
+    signer: Signer
+    scope: str
+    """Keeps this config and credential's entries in the two caches apart from all others."""
+    validators: Memory[Reply]
+    limits: Memory[RateLimited]
+
+    async def send(
+        self, request: Request, tally: Tally, *, bucket: Hashable, wait_until: float
+    ) -> Reply:
+        """Send a request whose path is filled in. No retry begins after `wait_until`."""
+        if limit := self.limits.get((self.scope, bucket)):
+            left = limit.at + limit.seconds - time.time()
+            if time.monotonic() + left > wait_until:
+                raise RateLimited(limit.value.message, hint=limit.value.hint, retry_after=left)
+            await asyncio.sleep(left)
+        for attempt in itertools.count():
+            try:
+                return await self._attempt(request, tally)
+            except HubError as error:
+                if isinstance(error, RateLimited) and error.retry_after:
+                    known = RateLimited(error.message, hint=error.hint)
+                    self.limits.put((self.scope, bucket), known, seconds=error.retry_after)
+                pause = retries.pause_before_retry(error, attempt, writes=request.writes)
+                if pause is None or time.monotonic() + pause > wait_until:
+                    raise
+            await asyncio.sleep(pause)
+        raise AssertionError("unreachable")
+
+    async def _attempt(self, request: Request, tally: Tally, *, renewed: bool = False) -> Reply:
+        url = self._url(request)
+        signature = await self.signer.sign(request.secret)
+        tally.writes_tried += request.writes
+        tally.writes_unanswered += request.writes
+        try:
+            reply = await self._follow(request, url, signature, tally)
+        except HubError as error:
+            if request.writes and error.code == "too_large":
+                raise Unavailable(error.message) from None
+            if not isinstance(error, Unavailable):
+                tally.writes_unanswered -= request.writes
+            refused = isinstance(error, AuthError) and not renewed
+            if refused and await self.signer.renew(request.secret, signature):
+                return await self._attempt(request, tally, renewed=True)
+            raise
+        tally.writes_unanswered -= request.writes
+        tally.writes_landed += request.writes
+        return reply
+
+    def _url(self, request: Request) -> str:
+        whole = request.path.startswith(("http://", "https://"))
+        url = request.path if whole else f"{self.base_url}/{request.path.removeprefix('/')}"
+        url = _with_query(url, request.query)
+        if len(url) > LONGEST_URL:
+            raise InvalidInput("The request's address is too long.", hint="Shorten the arguments.")
+        return url
+
+    async def _follow(
+        self, request: Request, url: str, signature: Signature, tally: Tally
+    ) -> Reply:
+        for _ in range(MOST_REDIRECTS + 1):
+            origin = origin_of(url)
+            if not origin or (self.base_url.startswith("https:") and url.startswith("http:")):
+                raise ToolError("The service pointed to an address that is not safe to follow.")
+            ours = origin in self.origins
+            reply = await self._exchange(request, url, signature if ours else None, tally)
+            if reply.status not in (301, 302, 303, 307, 308) or "location" not in reply.headers:
+                self._interpret(reply, request, ours=ours)
+                return reply
+            url = urljoin(url, reply.headers["location"])
+            request = self._redirected(request, reply, stays=origin_of(url) == origin and ours)
+        raise ToolError("The service redirects too many times.", hint="Check baseUrl.")
+
+    def _redirected(self, request: Request, reply: Reply, *, stays: bool) -> Request:
+        if stays and self.fenced:
+            raise PermissionDenied(
+                "This resource has moved, perhaps out of the connector's resources.",
+                hint="Use its present name.",
+            )
+        if request.method in ("GET", "HEAD") or (stays and reply.status in (307, 308)):
+            return request
+        if reply.status in (302, 303) and request.writes:
+            raise Unavailable("The service answered the write with a redirect.")
+        raise ToolError(
+            f"The service redirected a {request.method} request ({reply.status}).",
+            hint="Check baseUrl, and use the resource's present name.",
+        )
+
+    def _interpret(self, reply: Reply, request: Request, *, ours: bool) -> None:
+        try:
+            if not (request.into and reply.status < 300):
+                (self.connector.interpret if ours else check_status)(reply)
+        except HubError as error:
+            error.status = error.status or reply.status
+            if request.writes and reply.status < 300 and reply.json is None:
+                raise Unavailable("The answer to the write cannot be read.") from None
+            raise
+
+    async def _exchange(
+        self, request: Request, url: str, signature: Signature | None, tally: Tally
+    ) -> Reply:
+        content, headers = _body(request)
+        headers["User-Agent"] = "nikhub"
+        if signature:
+            headers |= self.connector.headers
+        headers |= request.headers
+        key = (self.scope, request.secret, url, *request.headers.items())
+        conditional = request.method == "GET" and not request.into
+        known = self.validators.get(key) if conditional else None
+        if known:
+            headers["If-None-Match"] = known.value.headers["etag"]
+        if signature:
+            headers |= signature.headers
+            url = _with_query(url, signature.query)
+        try:
+            outgoing = httpx.Request(request.method, url, headers=headers, content=content)
+        except (httpx.InvalidURL, UnicodeError):
+            raise InvalidInput("The request's address or headers are not valid.") from None
+        tally.requests += 1
+        reply = await wire.exchange(self.transport, outgoing, request.into)
+        if signature:
+            reply = _masked(reply, signature.secret)
+        if known and reply.status == 304:
+            tally.not_modified += 1
+            reply = replace(known.value, headers={**known.value.headers, **reply.headers})
+        elif conditional and reply.status == 200 and "etag" in reply.headers:
+            self.validators.put(key, replace(reply), size=len(reply.content) + 2000)
+        tally.received += len(reply.content)
+        return reply
+
+
+def _masked(reply: Reply, secret: str) -> Reply:
+    """A service, or a proxy's error page, may echo the token."""
+    if len(secret) < SHORTEST or secret.encode() not in reply.content:
+        return reply
+    return replace(reply, content=reply.content.replace(secret.encode(), MASK.encode()))
+
+
+def _body(request: Request) -> tuple[bytes | None, dict[str, str]]:
+    if request.form is not None:
+        form = _encoded(request.form).encode()
+        return form, {"Content-Type": "application/x-www-form-urlencoded"}
+    if request.json is not None:
+        return json.encode(request.json), {"Content-Type": "application/json"}
+    return request.content, {}
+
+
+def _with_query(url: str, query: Mapping[str, Json]) -> str:
+    text = _encoded(query)
+    return f"{url}{'&' if '?' in url else '?'}{text}" if text else url
+
+
+def _encoded(values: Mapping[str, Json]) -> str:
+    return urlencode(
+        [
+            (name, str(item).lower() if isinstance(item, bool) else item)
+            for name, value in values.items()
+            for item in (value if isinstance(value, list | tuple) else [value])
+            if item is not None
+        ]
+    )
