@@ -1,10 +1,12 @@
 """Calling a Web API method. Every method takes a form-encoded POST."""
 
 from typing import Annotated
+from urllib.parse import quote
 
 from pydantic import Field
 
 from hub.sdk import BodyCursor, Context, HubError, Json, OAuthSettings, Request, Secret, dumps
+from hub_slack.errors import not_slack
 
 USER_TOKEN = "userToken"
 CURSOR = BodyCursor("response_metadata.next_cursor")
@@ -59,8 +61,8 @@ def request(ctx: Context, method: str, /, *, as_person: bool = False, **args: Js
         args.setdefault("team_id", ctx.settings(SlackSettings).team_id)
     return Request(
         "POST",
-        "/{method}",
-        {"method": method},
+        # Not a template: the host keeps a rate limit for each path, as Slack does for each method.
+        "/" + quote(method, safe=""),
         form={
             name: value if isinstance(value, str) else dumps(value)
             for name, value in args.items()
@@ -72,7 +74,10 @@ def request(ctx: Context, method: str, /, *, as_person: bool = False, **args: Js
 
 
 async def call(ctx: Context, method: str, /, *, as_person: bool = False, **args: Json) -> Json:
-    return await ctx.json(request(ctx, method, as_person=as_person, **args)) or {}
+    answer = await ctx.json(request(ctx, method, as_person=as_person, **args))
+    if not isinstance(answer, dict):
+        raise not_slack()
+    return answer
 
 
 def has_user_token(ctx: Context) -> bool:

@@ -3,7 +3,7 @@
 import asyncio
 from urllib.parse import urlsplit
 
-from hub.sdk import Auth, Connector, Context, Identity, Reply, ToolError
+from hub.sdk import Auth, Connector, Context, Identity, Reply
 from hub_slack import errors, links, places
 from hub_slack.api import USER_TOKEN, SlackSettings, has_user_token, request
 
@@ -16,12 +16,8 @@ async def health(ctx: Context) -> Identity:
 
     reply, persons = await asyncio.gather(ctx.send(request(ctx, "auth.test")), check_user_token())
     me = reply.json
-    if not isinstance(me, dict) or not me.get("ok"):
-        raise ToolError(
-            f"The answer from {reply.url} is not Slack's.",
-            hint="Check the connector's baseUrl, and any proxy or sign-in page on the way.",
-            code="not_json",
-        )
+    if not isinstance(me, dict):
+        raise errors.not_slack()
     if not has_user_token(ctx) and not me.get("bot_id"):
         persons = reply
     persons_scopes = _scopes(persons) if persons else None

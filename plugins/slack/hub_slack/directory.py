@@ -119,7 +119,8 @@ async def person_named(ctx: Context, name: str) -> Json:
         if scan and asked - scan.started < DAY:
             found = [entry.data for entry in store.named(PEOPLE.kind, name)]
             found = [person for person in found if not person.get("deleted")] or found
-            if found and (scan.finished or any(p.get("name") == name.casefold() for p in found)):
+            is_username = any(person.get("name") == name.casefold() for person in found)
+            if is_username or (found and asked - scan.whole < DAY):
                 return found[0] if len(found) == 1 else _refuse_tie(name, found)
             if _rules_out(scan, asked):
                 raise _no_such(store, PEOPLE, name, "An e-mail address or an id works too.")
@@ -135,7 +136,7 @@ def _refuse_tie(name: str, people: list[Json]) -> Json:
 
 def _rules_out(scan: Scan | None, asked: float) -> bool:
     """Whether a name that a scan lacks does not exist. The longer the list, the longer it holds."""
-    return bool(scan and scan.finished and scan.finished + 30 * (scan.pages - 1) >= asked)
+    return bool(scan and scan.finished and scan.started + 30 * (scan.pages - 1) >= asked)
 
 
 def _no_such(store: Store, listing: Listing, name: str, advice: str) -> NotFound:
@@ -149,23 +150,33 @@ def _no_such(store: Store, listing: Listing, name: str, advice: str) -> NotFound
 
 
 async def search(ctx: Context, listing: Listing, query: str, limit: int) -> Page:
-    """Slack's objects that match, from the stored list, which is first brought up to date."""
-    store, asked, offset = Store(ctx), time.time(), ctx.position or 0
-    while not offset and not _rules_out(scan := store.scan(listing.kind), asked):
-        if scan and scan.finished and asked - scan.finished < DAY and scan.pages > 1:
-            ctx.reused(asked - scan.started)
-            break
+    """Slack's objects that match. A long list is read anew once a day, or when nothing does."""
+    store, offset = Store(ctx), ctx.position or 0
+    scan = store.scan(listing.kind)
+    age = time.time() - scan.whole if scan and scan.pages > 1 else DAY
+    found = store.search(listing.kind, query, limit + 1, offset) if offset or age < DAY else []
+    if found:
+        ctx.reused(age if age < DAY else 0)
+    elif not offset:
+        if not await _read_all(ctx, listing):
+            ctx.note("Only part of Slack's list is read so far. Call again in a minute for more.")
+        found = store.search(listing.kind, query, limit + 1)
+    return Page([e.data for e in found[:limit]], offset + limit if len(found) > limit else None)
+
+
+async def _read_all(ctx: Context, listing: Listing) -> bool:
+    """Whether the end was reached before time or the rate limit ran out."""
+    store, asked = Store(ctx), time.time()
+    while not _rules_out(scan := store.scan(listing.kind), asked):
+        if time.time() - asked > SEARCH_SECONDS:
+            return False
         try:
-            if time.time() - asked < SEARCH_SECONDS:
-                await _advance(ctx, listing)
-                continue
+            await _advance(ctx, listing)
         except RateLimited:
             if not scan:
                 raise
-        ctx.note("Only part of Slack's list is read so far. Call again in a minute for the rest.")
-        break
-    found = store.search(listing.kind, query, limit + 1, offset)
-    return Page([e.data for e in found[:limit]], offset + limit if len(found) > limit else None)
+            return False
+    return True
 
 
 async def _advance(ctx: Context, listing: Listing) -> None:
@@ -174,8 +185,9 @@ async def _advance(ctx: Context, listing: Listing) -> None:
     async def read() -> None:
         store = Store(ctx)
         scan = store.scan(listing.kind)
-        if not scan or scan.finished or time.time() - scan.started > DAY:
-            scan = Scan(time.time())
+        anew = Scan(time.time(), whole=scan.whole if scan else 0)
+        if not scan or scan.finished or anew.started - scan.started > DAY:
+            scan = anew
         try:
             page = await _page(ctx, listing.method, scan.cursor)
         except RateLimited as error:
@@ -184,11 +196,11 @@ async def _advance(ctx: Context, listing: Listing) -> None:
         except InvalidInput as error:
             if error.code != "invalid_cursor":
                 raise
-            scan, page = Scan(time.time()), await _page(ctx, listing.method)
+            scan, page = anew, await _page(ctx, listing.method)
         cursor = dig(page, CURSOR.path) or None
         if listing.items not in page or (cursor and cursor == scan.cursor):
             raise ToolError(f"Slack's answer to {listing.method} is not the next page of a list.")
-        reached = Scan(scan.started, scan.pages + 1, cursor, None if cursor else time.time())
+        reached = Scan(scan.started, scan.pages + 1, cursor, scan.whole if cursor else scan.started)
         entries = [entry_of(listing.kind, raw) for raw in page[listing.items]]
         store.put(entries, (listing.kind, reached))
 

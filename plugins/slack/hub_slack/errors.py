@@ -16,9 +16,7 @@ from hub.sdk import (
     dig,
 )
 
-_NEW_TOKEN = (
-    "Copy the token from the app's OAuth & Permissions page, then run `nikhub connectors auth`."
-)
+_NEW_TOKEN = "The app's OAuth & Permissions page shows its current tokens."
 _JOIN = "Invite the app to the channel with /invite, or call slack_join_channel for a public one."
 
 _HINTS = {
@@ -67,9 +65,20 @@ def interpret(reply: Reply) -> None:
             raise _error(code, reply)
         case {"ok": False} if reply.status < 300:
             raise ToolError(f"Slack refused, without a reason: {reply.text[:300]}")
+        case dict() | list() if reply.status < 300 and dig(reply.json, "ok") is not True:
+            raise not_slack()
     if reply.status == 429:
         raise _error("ratelimited", reply)
     check_status(reply)
+
+
+def not_slack() -> Unavailable:
+    """Something on the way answered, so a write may yet have reached Slack."""
+    return Unavailable(
+        "The answer is not Slack's.",
+        hint="Check the connector's baseUrl, and any proxy or sign-in page on the way.",
+        code="not_json",
+    )
 
 
 def _error(code: str, reply: Reply) -> HubError:

@@ -111,5 +111,7 @@ async def require_own_workspace(ctx: Context, link: Link) -> None:
     other = await ctx.sibling(link.workspace)
     raise InvalidInput(
         f"The link leads to {link.workspace}, but {ctx.name} is signed in to {host}.",
-        hint=f"Use the connector {other}." if other else "Add a connector for that workspace.",
+        hint=f"Use the connector {other}."
+        if other
+        else "Add a connector for it; for a channel that both share, give its id.",
     )

@@ -24,8 +24,12 @@ DEEPEST = 40
 
 _EMPHASIS = {"strong": "*", "em": "_", "s": "~"}
 _LINKABLE = re.compile(r"(?:https?://|mailto:)[^\s|<>]+", re.IGNORECASE)
-_REST_OF_URL = re.compile(r"://[^\s<>|`\[\]]*[^\s<>|`\[\].,;:!?'\"*_~]")
-_ADDRESS = re.compile(r"(?:https?://|(?=www\.))([^\s/?#]+)", re.IGNORECASE)
+_REST_OF_URL = re.compile(r"://(?=\w)[^\s<>|`\[\]]*[^\s<>|`\[\].,;:!?'\"*_~]")
+_LANGUAGE = re.compile(r"[a-z][a-z0-9+#-]{0,11}")
+# Without a scheme, only the commonest endings tell a site from a file such as setup.py.
+_SITE = re.compile(
+    r"https?://([^\s/?#]+)|(?<![\w.@/-])([\w.-]+\.(?:com|org|net|io|gov|edu|dev|app|co))\b(?!\.\w)"
+)
 
 
 def to_slack(
@@ -124,9 +128,10 @@ class _Writer:
                 title = self.spans(node.children[0].children, inside="*")
                 return f"*{title}*" if title else node.markup
             case "fence" | "code_block":
-                # Slack shows no language, but whatever follows it on that line is someone's text.
-                info = f"{node.info}\n" if len(node.info.split()) > 1 else ""
-                return _preformatted(info + node.content)
+                # Slack shows no language. Anything else on the fence's line is someone's text.
+                info, code = node.info.strip(), node.content
+                is_language = _LANGUAGE.fullmatch(info) and code and "```" not in code
+                return _preformatted(f"{info}\n{code}" if info and not is_language else code)
             case "table":
                 return _preformatted("\n".join(self.lines[slice(*node.map or (0, 0))]))
             case "blockquote":
@@ -204,6 +209,6 @@ def _indented(text: str) -> str:
 
 def _poses_as_another(label: str, url: str) -> bool:
     """Whether a label shows the address of a different site than the link leads to."""
-    real = _ADDRESS.match(url)
-    shown = {host.strip("*_~`").lower() for host in _ADDRESS.findall(label)}
-    return bool(shown - {real[1].lower() if real else None})
+    real = _SITE.match(url.lower())
+    shown = [(site[1] or site[2]).strip("*_~`") for site in _SITE.finditer(label.lower())]
+    return any(not f".{real and real[1]}".endswith(f".{site}") for site in shown)

@@ -6,7 +6,7 @@ Emphasis is left as its author wrote it.
 import re
 from collections.abc import Mapping
 
-_PIECE = re.compile(r"<([^<>|\s]+)(?:\|([^<>]*))?>|&(?:amp|lt|gt);")
+_PIECE = re.compile(r"<([^<>|\n]+)(?:\|([^<>]*))?>|&(?:amp|lt|gt);")
 _UNNAMED = re.compile(r"<(?:[@#]|!subteam\^)([A-Z][A-Z0-9]+)\|?>")
 _SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:")
 

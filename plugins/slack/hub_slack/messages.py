@@ -3,7 +3,17 @@
 import re
 from typing import Annotated
 
-from hub.sdk import Arguments, Change, Context, InvalidInput, Json, NotFound, Record, Undo
+from hub.sdk import (
+    Arguments,
+    Change,
+    Context,
+    InvalidInput,
+    Json,
+    NotFound,
+    PermissionDenied,
+    Record,
+    Undo,
+)
 from hub_slack import blocks, places, views
 from hub_slack.api import LARGEST_PAGE, call, ensure, whoami
 from hub_slack.compose import Markdown, Mentions, compose
@@ -99,7 +109,7 @@ async def slack_edit_message(
 ) -> Change:
     """Edit a message that this account posted."""
     where = await places.target(ctx, channel)
-    current = await places.message_at(ctx, where, ts)
+    current = await (places.message_at if find else _current)(ctx, where, ts)
     old = current.get("text") or ""
     if verbatim or (find and not text.strip()):
         new = text
@@ -115,13 +125,22 @@ async def slack_edit_message(
         target=f"{where.label}, message {current['ts']}",
         # Unlike posting, updating looks for markup in plain text unless told not to.
         apply=lambda: call(ctx, "chat.update", text=new, parse="none", **same),
-        before=views.written(where.id, current),
+        before=views.written(where.id, current) if "text" in current else same,
         after={"text": new},
         view=lambda answer: views.written(
             where.id, current | {"text": answer.get("text", new)}, answer
         ),
         undo=lambda _: None if laid_out or not old else back,
     )
+
+
+async def _current(ctx: Context, where: Place, ts: str) -> Json:
+    """A bot may post where it cannot read, and must be able to take that back."""
+    try:
+        return await places.message_at(ctx, where, ts)
+    except PermissionDenied as error:
+        ctx.note(f"Could not read the message as it is now: {error.message}")
+        return {"ts": await places.message_ts(ctx, where, ts)}
 
 
 def _padded(markup: str, *, like: str) -> str:
@@ -147,12 +166,12 @@ def _replaced(markup: str, find: str, new: str) -> str:
 async def slack_delete_message(ctx: Context, channel: Channel, ts: Ts) -> Change:
     """Delete a message for good."""
     where = await places.target(ctx, channel)
-    current = await places.message_at(ctx, where, ts)
+    current = await _current(ctx, where, ts)
     same = {"channel": where.id, "ts": current["ts"]}
     return Change(
         target=f"{where.label}, message {current['ts']}",
         apply=lambda: ensure(ctx, "chat.delete", "message_not_found", **same),
-        before=views.written(where.id, current),
+        before=views.written(where.id, current) if "text" in current else same,
         view=lambda answer: Record(same | {"deleted": True}, answer),
         deduped=True,
     )

@@ -68,7 +68,7 @@ async def _learn(ctx: Context, method: str, ids: list[str]) -> list[Entry]:
 
     if await ctx.optional("names", work_all()):
         store.failed(set(ids) - {entry.id for entry in learnt}, seconds=3600)
-    else:
+    elif errors or not learnt:  # Merely running out of time is no reason to stop asking.
         store.failed([method], seconds=(errors[0].retry_after if errors else None) or 300)
     store.put(learnt)
     return learnt

@@ -44,6 +44,16 @@ async def _given(ctx: Context, text: str, what: str) -> str:
     return text[1:] if re.fullmatch(r"(?:#[CG]|@[UW])(?=.*[0-9])[A-Z0-9]{8,}", text) else text
 
 
+def _name(channel: str) -> str:
+    """A channel's name, free of anything by which Slack could read it as another's."""
+    name = channel.removeprefix("#").lower()
+    if re.search(r"[\s\x00-\x1f#,/<>|]", name):
+        raise InvalidInput(
+            f"{channel[:200]!r} is not a channel's name.", hint="One looks like #release-2."
+        )
+    return name
+
+
 async def user_id(ctx: Context, user: str) -> str:
     user = await _given(ctx, user, "person")
     name = user.removeprefix("@")
@@ -75,7 +85,7 @@ async def place(ctx: Context, channel: str, *, as_person: bool = False) -> Place
             seconds=3600,
         )
         return Place(opened["channel"]["id"], channel)
-    found = await directory.channel_named(ctx, channel.removeprefix("#"))
+    found = await directory.channel_named(ctx, _name(channel))
     return Place(found["id"], f"#{found['name']}")
 
 
@@ -89,7 +99,7 @@ async def address(ctx: Context, channel: str) -> Place:
     channel = await _given(ctx, channel, "channel")
     if _is_person(channel):
         return labelled(ctx, Place(user := await user_id(ctx, channel), user))
-    name = channel.removeprefix("#").lower()
+    name = _name(channel)
     if is_id(channel, "CGD") or not ctx.allows(f"#{name}"):
         return await target(ctx, channel)
     return Place(name, f"#{name}")
@@ -145,7 +155,7 @@ async def resource(ctx: Context, channel: str, *, as_person: bool = False) -> Se
         return await resource_of(
             ctx, await directory.channel_by_id(ctx, channel, as_person=as_person)
         )
-    name = f"#{channel.removeprefix('#')}"
+    name = f"#{_name(channel)}"
     if ctx.allows(name) or all(pattern[:1] in "#@" for pattern in ctx.fence or ()):
         return [name]
     return await resource_of(ctx, await directory.channel_named(ctx, name[1:]))
@@ -172,9 +182,15 @@ async def person_resource(ctx: Context, id: str) -> Sequence[str]:
 
 
 async def within_fence(ctx: Context, channels: Sequence[Json]) -> list[Json]:
+    """The channels that the fence allows. A DM with someone whom we cannot see is outside."""
     if ctx.fence is None:
         return list(channels)
-    return [channel for channel in channels if ctx.allows(await resource_of(ctx, channel))]
+    inside = []
+    for channel in channels:
+        with suppress(NotFound, PermissionDenied):
+            if ctx.allows(await resource_of(ctx, channel)):
+                inside.append(channel)
+    return inside
 
 
 async def allowed_id(ctx: Context, channel: str | None) -> str | None:

@@ -1,5 +1,6 @@
 """Reactions, pins and custom emoji."""
 
+import itertools
 from typing import Annotated
 
 from hub.sdk import Change, Context, Json, Page, Record, Undo, nothing
@@ -26,18 +27,24 @@ async def _mark(
     ts = await places.message_ts(ctx, where, ts)
     name = emoji and emoji.strip().strip(":").lower()
     same = {"channel": where.id, "ts": ts} | ({"emoji": name} if name else {})
-    after = (
-        {"emoji": name, "reacted": method.endswith("add")}
-        if name
-        else {"pinned": method.endswith("add")}
-    )
+    adding = method.endswith("add")
+    after = {"emoji": name, "reacted": adding} if name else {"pinned": adding}
+    attempts = itertools.count()
+
+    async def apply() -> Json:
+        repeated = next(attempts)
+        answer = await ensure(
+            ctx, method, _ALREADY[method], channel=where.id, timestamp=ts, name=name
+        )
+        # After a lost answer, finding it so already does not tell who made it so.
+        return Record(
+            same | after | {"changed": bool(answer) or (None if repeated else False)}, answer
+        )
+
     return Change(
         target=f"{where.label}, message {ts}",
-        apply=lambda: ensure(
-            ctx, method, _ALREADY[method], channel=where.id, timestamp=ts, name=name
-        ),
+        apply=apply,
         after=after,
-        view=lambda answer: Record(same | after | {"changed": bool(answer)}, answer),
         deduped=True,
         undo=lambda result: Undo(inverse, same, expect={}) if result["changed"] else None,
     )

@@ -60,7 +60,7 @@ async def slack_schedule_message(
     )
 
 
-@slack.read(scopes=WRITE, touches=nothing, keywords="pending queued later")
+@slack.read(touches=nothing, keywords="pending queued later")
 async def slack_list_scheduled(
     ctx: Context, channel: Channel | None = None, limit: Limit = 50
 ) -> Page:

@@ -61,7 +61,9 @@ def _narrowed(ctx: Context, query: str) -> str:
 
 
 async def _matches(ctx: Context, raws: Sequence[Json]) -> list[Record]:
-    raws = [raw for raw in raws if await _allowed(ctx, _channel(raw))]
+    everything, raws = raws, [raw for raw in raws if await _allowed(ctx, _channel(raw))]
+    if len(raws) < len(everything):
+        ctx.note("Matches outside this connector's resources are left out.")
     found = await views.messages(ctx, raws)
     channels = await views.channels(ctx, [_channel(raw) for raw in raws])
     for match, raw, channel in zip(found, raws, channels, strict=True):

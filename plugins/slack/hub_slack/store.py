@@ -11,6 +11,8 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from cachetools import TTLCache
+
 from hub.sdk import Context, Json, dumps, loads
 
 T = TypeVar("T")
@@ -23,15 +25,15 @@ CREATE INDEX IF NOT EXISTS by_handle ON entries (handle);
 CREATE INDEX IF NOT EXISTS by_display ON entries (display);
 CREATE INDEX IF NOT EXISTS by_full ON entries (full);
 CREATE TABLE IF NOT EXISTS scans (
-    kind TEXT PRIMARY KEY, started REAL, pages INTEGER, cursor TEXT, finished REAL);
+    kind TEXT PRIMARY KEY, started REAL, pages INTEGER, cursor TEXT, whole REAL);
 CREATE TABLE IF NOT EXISTS failures (key TEXT PRIMARY KEY, until REAL);
 PRAGMA user_version = 1;
 """
 _ENTRIES = "SELECT id, kind, label, data, seen FROM entries"
 _GIVEN = "(SELECT value FROM json_each(?))"
 
-_in_memory: dict[Path, sqlite3.Connection] = {}
-"""Stand-ins for the files that could not be written."""
+_in_memory: TTLCache[Path, sqlite3.Connection] = TTLCache(maxsize=100, ttl=600)
+"""Stand-ins for the files that could not be written, until those are tried again."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,12 @@ class Scan:
     started: float
     pages: int = 0
     cursor: str | None = None
-    finished: float | None = None
+    whole: float = 0
+    """When the last pass that reached the end was started."""
+
+    @property
+    def finished(self) -> bool:
+        return self.whole == self.started
 
 
 class Store:
@@ -114,9 +121,7 @@ class Store:
         self._query("DELETE FROM entries WHERE id = ?", id)
 
     def scan(self, kind: str) -> Scan | None:
-        rows = self._query(
-            "SELECT started, pages, cursor, finished FROM scans WHERE kind = ?", kind
-        )
+        rows = self._query("SELECT started, pages, cursor, whole FROM scans WHERE kind = ?", kind)
         return Scan(*rows[0]) if rows else None
 
     def failed(self, keys: Collection[str], seconds: float) -> None:
@@ -136,7 +141,7 @@ class Store:
 
     def _run(self, work: Callable[[sqlite3.Connection], T]) -> T:
         """One transaction. The file is not held open, as the host may delete it at any time."""
-        if self._path not in _in_memory:
+        if (stand_in := _in_memory.get(self._path)) is None:
             try:
                 with closing(sqlite3.connect(self._path, timeout=2)) as db:
                     return _transact(db, work)
@@ -144,8 +149,9 @@ class Store:
                 if error.sqlite_errorname in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
                     self._path.unlink(missing_ok=True)
                     return self._run(work)
-                _in_memory[self._path] = sqlite3.connect(":memory:", check_same_thread=False)
-        return _transact(_in_memory[self._path], work)
+                stand_in = sqlite3.connect(":memory:", check_same_thread=False)
+                _in_memory[self._path] = stand_in
+        return _transact(stand_in, work)
 
 
 def _transact(db: sqlite3.Connection, work: Callable[[sqlite3.Connection], T]) -> T:

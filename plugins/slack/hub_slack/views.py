@@ -85,17 +85,15 @@ async def messages(ctx: Context, raws: Sequence[Json]) -> list[Record]:
     ids = [id for markup in contents for id in mentioned(markup)]
     ids += [raw.get("user") or raw.get("bot_id") for raw in raws if not _signature(raw)]
     names = await names_of(ctx, ids)
-    return [_message(raw, markup, names) for raw, markup in zip(raws, contents, strict=True)]
+    return [message(raw, markup, names) for raw, markup in zip(raws, contents, strict=True)]
 
 
 def _signature(raw: Json) -> str | None:
-    """The author's name, where the message itself carries it."""
-    if profile := raw.get("user_profile"):
-        return profile.get("display_name") or profile.get("real_name") or None
+    """The author's name, where the message itself carries it, as a bot's does."""
     return raw.get("username") or (raw.get("bot_profile") or {}).get("name")
 
 
-def _message(raw: Json, markup: str, names: Mapping[str, str]) -> Record:
+def message(raw: Json, markup: str, names: Mapping[str, str]) -> Record:
     get = raw.get
     user = get("user") or get("bot_id")
     fields = {
