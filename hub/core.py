@@ -22,6 +22,7 @@ from hub.config import MODES
 from hub.runtime import Runtime, Setup
 
 if TYPE_CHECKING:
+    from hub.accounts import Accounts
     from hub.config import ConfigEditor
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -242,8 +243,8 @@ class Hub:
         allowed = self.caller.connectors
         return {name: each for name, each in found.items() if allowed is None or name in allowed}
 
-    async def invalidate(self, name: str | None = None) -> None:
-        """Forget what is cached for one connector or all, in every process."""
+    async def invalidate(self, name: str | None = None) -> list[str]:
+        """Forget what is cached for one connector or all, in every process; give their names."""
         connections = (await self.catalog.current()).snapshot.connections
         store = self.services.store
         chosen = [c for c in connections.values() if name in (None, c.name)]
@@ -255,6 +256,7 @@ class Hub:
         self.catalog.roster.outdate()
         if scopes:
             await store.database.run(*map(store.generations.advancing, scopes))
+        return [connection.name for connection in chosen]
 
     async def tool_changes(self) -> AsyncIterator[None]:
         """Yields whenever the list of tools has changed, as after a login or a config edit."""
@@ -272,17 +274,19 @@ class Hub:
     def config(self) -> "ConfigEditor":
         from hub.config import ConfigEditor
 
-        def declared(type_: str, what: str) -> Sequence[str] | None:
+        def nikcli_fields(type_: str) -> Sequence[str] | None:
             with contextlib.suppress(HubError):
-                found: Sequence[str] | None = getattr(self.services.plugins.manifest(type_), what)
-                return found
+                return self.services.plugins.manifest(type_).nikcli_fields
             return None
 
-        return ConfigEditor(
-            self.services.source,
-            nikcli_fields=lambda type_: declared(type_, "nikcli_fields"),
-            secret_fields=lambda type_: declared(type_, "secrets") or (),
-        )
+        return ConfigEditor(self.services.source, nikcli_fields=nikcli_fields)
+
+    @property
+    def accounts(self) -> "Accounts":
+        """Adding connectors, and signing in and out."""
+        from hub.accounts import Accounts
+
+        return Accounts(self)
 
     async def check_config(self) -> list[HubError]:
         """Every problem in the config, including those that only a plugin can see."""

@@ -15,6 +15,7 @@ from hub.base.errors import HubError
 from hub.base.folders import IN_MEMORY, Folders
 from hub.base.json import Json
 from hub.catalog.live import LiveCatalog
+from hub.catalog.tools import tool_name
 from hub.config import ConfigSource, Entry, HubSettings
 from hub.connections.roster import CredentialCallback, Roster
 from hub.connections.services import Services
@@ -77,6 +78,14 @@ class Runtime:
             roster.added = self.added
             catalog = self._catalogs[key] = LiveCatalog(roster, _saved_tools)
         return catalog
+
+    def tour(self) -> list[tuple[str, str, Mapping[str, Json]]]:
+        """The steps of every sandbox's tour: a caption, a tool and its arguments."""
+        return [
+            (caption, tool_name(type_, operation), args)
+            for type_, sandbox in sandboxes(self.services.plugins).items()
+            for caption, operation, args in sandbox.tour
+        ]
 
     def outdate(self) -> None:
         for catalog in self._catalogs.values():

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from hub.base.json import Json
+from hub.base.json import Json, dumps
 
 LOCAL_USER = "local"
 
@@ -20,6 +20,18 @@ class Approval:
     id: str = ""
     user: str = LOCAL_USER
     expires_at: float = 0.0
+
+    def describe(self) -> str:
+        """Exactly what will happen, for a person."""
+        shown = self.preview
+        before, after = shown["before"] or {}, shown["after"] or {}
+        lines = [f"{self.tool} on {shown['target']}. {self.reason}"]
+        for key in after or before:
+            values = [dumps(side[key]) for side in (before, after) if key in side]
+            lines.append(f"  {key}: {' -> '.join(values)}")
+        if shown["args"] != after:
+            lines.append(f"  asked with: {dumps(shown['args'])}")
+        return "\n".join(lines)
 
 
 Approver: TypeAlias = Callable[[Approval], bool | Awaitable[bool | None] | None]

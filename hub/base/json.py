@@ -8,7 +8,6 @@ import orjson
 
 Json: TypeAlias = Any
 
-# Services that cut text in the middle of an emoji send half of a surrogate pair.
 _ESCAPE = re.compile(rb"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
 
 
@@ -19,7 +18,12 @@ def loads(text: bytes | str) -> Json:
     except orjson.JSONDecodeError as error:
         if "surrogate" not in error.msg or isinstance(text, str):
             raise
-        return orjson.loads(_ESCAPE.sub(lambda m: rb"\ufffd" if m[1] else m[0], text))
+        return orjson.loads(mend_surrogates(text))
+
+
+def mend_surrogates(text: bytes) -> bytes:
+    """Services that cut text in the middle of an emoji send half of a surrogate pair."""
+    return _ESCAPE.sub(lambda match: rb"\ufffd" if match[1] else match[0], text)
 
 
 def encode(value: Json) -> bytes:

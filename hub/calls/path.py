@@ -68,7 +68,7 @@ class Path:
             self._log("cancelled", None, begun)
             raise
         self._log("ok" if result.success else "failed", result.error, begun)
-        result.meta = {"cache": "miss"} | self._meta
+        result.meta = {"cache": "miss"} | self._meta | result.meta
         self._emit("completed" if result.success else "error", error=result.error, meta=result.meta)
         return result
 

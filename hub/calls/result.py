@@ -27,7 +27,8 @@ class ToolResult:
 
     @classmethod
     def failure(cls, error: HubError) -> "ToolResult":
-        return cls(success=False, error=redact_json(error.to_json()))
+        meta = {"code": error.code} if error.code else {}
+        return cls(success=False, error=redact_json(error.to_json()), meta=meta)
 
     def to_json(self) -> dict[str, Json]:
         return {

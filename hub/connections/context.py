@@ -132,7 +132,7 @@ class CallContext(Context):
             return await channel_of(self.connection).send(
                 replace(request, path=path),
                 self.tally,
-                bucket=(self._operation, request.secret, request.method, request.path),
+                bucket=(self._operation, request.secret, request.path, request.limited_by),
                 wait_until=_wait_until.get(),
             )
         except AuthError as error:

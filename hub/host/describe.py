@@ -43,7 +43,7 @@ def _spec(name: str, operation: Operation) -> Spec:
     schema = signature.schema()
     if "fields" in schema["properties"]:
         raise TypeError(f"{name} has a parameter called fields, which the host keeps for itself")
-    if not operation.writes:
+    if not operation.writes and not signature.returns_text:
         schema["properties"]["fields"] = FIELDS
     return Spec(
         name=name,

@@ -3,7 +3,8 @@
 import functools
 import inspect
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any, get_args, get_origin, get_type_hints
+from types import UnionType
+from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from pydantic.alias_generators import to_camel
@@ -14,6 +15,7 @@ from hub.sdk import Change, Context
 
 _CONFIG = ConfigDict(extra="forbid", allow_inf_nan=False)
 _SUBSCHEMAS = ("items", "additionalProperties", "anyOf", "oneOf", "allOf", "prefixItems")
+_PLAIN = (None, Union, UnionType)
 _UNSAID = ("title", "$defs", "default", "discriminator")
 
 
@@ -24,6 +26,10 @@ class Signature:
         parameters = [p for p in given if hints.get(p.name) is not Context]
         self.takes_context = len(parameters) < len(given)
         self.returns_change = hints.get("return") is Change
+        returned = hints.get("return")
+        self.returns_text = (
+            str in (returned, *get_args(returned)[:1]) and get_origin(returned) in _PLAIN
+        )
         self.description = " ".join((inspect.getdoc(function) or "").split())
         # Numbered fields leave a parameter free to be called `json`, `copy` or `schema`.
         self._names = {f"p{place}": p.name for place, p in enumerate(parameters)}

@@ -14,7 +14,7 @@ from hub.base.errors import (
     ToolError,
     Unavailable,
 )
-from hub.base.json import Json, digest, dumps, loads
+from hub.base.json import Json, digest, dumps, loads, mend_surrogates
 from hub.sdk.auth import Auth, Identity, Quota, Token, bearer
 from hub.sdk.changes import Change, Undo
 from hub.sdk.connector import API_VERSION, Arguments, Connector
@@ -89,5 +89,6 @@ __all__ = [
     "dumps",
     "hookimpl",
     "loads",
+    "mend_surrogates",
     "nothing",
 ]

@@ -36,6 +36,8 @@ class Request:
     """The secret setting to sign with in place of the credential, such as `userToken`."""
     into: Path | None = None
     """A file to stream a successful body into, for answers too large for memory."""
+    limited_by: str = ""
+    """What a rate limit on this request is counted by, besides the operation and the path."""
 
     @property
     def writes(self) -> bool:

@@ -59,7 +59,8 @@ async def _save(response: httpx.Response, path: Path) -> bytes:
             path.unlink()
         if isinstance(error, OSError) and error.errno:
             hint = "Free some space, or check the folder's permissions."
-            raise ToolError(f"Cannot write {path}: {error.strerror}.", hint=hint) from None
+            message = f"Cannot write {path}: {error.strerror}."
+            raise ToolError(message, hint=hint, code="disk") from None
         raise
     return b""
 
@@ -74,8 +75,10 @@ def _failure(error: Exception, url: httpx.URL) -> HubError:
     host = url.netloc.decode()
     details = getattr(error.__cause__ or error, "details", None) or {}
     causes = [cause["message"] for cause in details.get("causes") or ()] or [str(error)]
-    reason, said = causes[-1] or type(error).__name__, " ".join(causes).lower()
-    if not isinstance(error, _UNSENT):
+    reason, said = causes[-1] or type(error).__name__, " ".join(causes[1:] or causes).lower()
+    # pyreqwest also reports a hang-up after sending as a ConnectError; only its causes tell.
+    unsent = "client error (connect)" in said if details else isinstance(error, _UNSENT)
+    if not unsent:
         message = f"The connection to {host} broke: {reason}."
         return Unavailable(message, hint="Try again shortly.", code="outage")
     proxies = getproxies()

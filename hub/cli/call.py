@@ -1,0 +1,56 @@
+"""`nikhub call` and `nikhub undo`."""
+
+from collections.abc import Sequence
+
+import click
+
+from hub.cli import results
+from hub.cli.support import json_option, with_hub
+from hub.core import Hub
+
+
+@click.command()
+@click.argument("tool")
+@click.argument("pairs", nargs=-1, metavar="[KEY=VALUE]...")
+@results.args_option
+@click.option("--all", "all_", is_flag=True, help="Follow every page.")
+@click.option("--raw", is_flag=True, help="Give the service's own payload.")
+@results.dry_run_option
+@results.yes_option
+@results.key_option
+@json_option
+@with_hub
+async def call(
+    hub: Hub,
+    tool: str,
+    pairs: Sequence[str],
+    document: str | None,
+    all_: bool,
+    raw: bool,
+    dry_run: bool,
+    yes: bool,
+    idempotency_key: str | None,
+    as_json: bool,
+) -> int:
+    """Call a tool. Values are converted by its schema; see `nikhub tools show TOOL`."""
+    result = await hub.acting_as(approve=results.approver(yes)).call(
+        tool,
+        results.read_arguments(pairs, document),
+        all=all_,
+        raw=raw,
+        dry_run=dry_run,
+        idempotency_key=idempotency_key,
+    )
+    return results.report(result, as_json=as_json)
+
+
+@click.command()
+@click.argument("call_id")
+@results.dry_run_option
+@results.yes_option
+@json_option
+@with_hub
+async def undo(hub: Hub, call_id: str, dry_run: bool, yes: bool, as_json: bool) -> int:
+    """Take a write back, by its id in `nikhub log`."""
+    result = await hub.acting_as(approve=results.approver(yes)).undo(call_id, dry_run=dry_run)
+    return results.report(result, as_json=as_json)

@@ -1,0 +1,67 @@
+"""`nikhub connectors`."""
+
+import click
+
+from hub.base.errors import ConfigurationError
+from hub.cli.lazy import LazyGroup
+from hub.cli.support import json_option, print_json, print_table, say, warn, with_hub
+from hub.core import Hub
+
+COMMANDS = {
+    "add": ("auth:add", "Add a connector."),
+    "auth": ("auth:auth", "Sign a connector in."),
+    "logout": ("auth:logout", "Remove a connector's saved credentials."),
+    "remove": ("auth:remove", "Remove a connector from the config."),
+}
+LABELS = {
+    "connected": "✓ connected",
+    "disabled": "○ disabled",
+    "needs_auth": "⚠ needs authentication",
+    "failed": "✗ failed",
+}
+
+
+@click.group(cls=LazyGroup, lazy=COMMANDS)
+def connectors() -> None:
+    """Add connectors, sign in, and see their status."""
+
+
+@connectors.command("list")
+@json_option
+@with_hub
+async def list_(hub: Hub, as_json: bool) -> None:
+    """Check each connector against its service."""
+    statuses = await hub.status()
+    if as_json:
+        print_json(statuses)
+    elif not statuses:
+        warn("No connector is set up yet. Run: nikhub connectors add")
+    else:
+        print_table(
+            (
+                name,
+                each["type"],
+                LABELS[each["status"]],
+                each["source"],
+                each.get("error") or each.get("hint") or each.get("account"),
+            )
+            for name, each in statuses.items()
+        )
+
+
+connectors.add_command(
+    click.Command("ls", callback=list_.callback, params=list_.params, hidden=True)
+)
+
+
+@connectors.command()
+@click.argument("name", required=False)
+@json_option
+@with_hub
+async def invalidate(hub: Hub, name: str | None, as_json: bool) -> None:
+    """Forget what is cached, in running hubs too."""
+    names = await hub.invalidate(name)
+    if name and not names:
+        hint = "See: nikhub connectors list"
+        raise ConfigurationError(f"There is no connector {name!r}.", hint=hint)
+    print_json({"success": True}) if as_json else say(f"Cleared: {', '.join(names) or 'nothing'}")

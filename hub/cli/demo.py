@@ -1,0 +1,46 @@
+"""`nikhub demo`."""
+
+import shlex
+import textwrap
+
+import click
+
+from hub.base import json
+from hub.base.folders import IN_MEMORY
+from hub.base.json import Json
+from hub.cli.support import FAILED, asynchronous, json_option, open_hub, print_json, say
+
+MOST_LINES = 6
+
+NEXT = """
+Next:
+  nikhub --sandbox tools list --all    try any command on the sandbox
+  nikhub connectors add                connect a real service
+  nikhub setup CLIENT                  give the tools to your agent"""
+
+
+@click.command()
+@json_option
+@asynchronous
+async def demo(as_json: bool) -> int:
+    """Take a tour of the sandbox; needs no token or network."""
+    steps = []
+    async with open_hub(sandbox=True, state_dir=IN_MEMORY) as hub:
+        for caption, tool, args in hub.runtime.tour():
+            result = await hub.call(tool, args, for_agent=True)
+            steps.append({"caption": caption, "tool": tool, "args": args, **result.to_json()})
+            if not as_json:
+                say(f"\n{caption}\n$ nikhub --sandbox call {tool} {_typed(args)}".rstrip())
+                say(textwrap.indent(_glimpse(result.text), "  "))
+    print_json(steps) if as_json else say(NEXT)
+    return 0 if all(step["success"] for step in steps) else FAILED
+
+
+def _typed(args: Json) -> str:
+    values = {k: v if isinstance(v, str) else json.dumps(v) for k, v in args.items()}
+    return " ".join(f"{key}={shlex.quote(value)}" for key, value in values.items())
+
+
+def _glimpse(text: str) -> str:
+    lines = [line if len(line) < 160 else f"{line[:159]}…" for line in text.splitlines()]
+    return "\n".join(lines[:MOST_LINES] + ["…"] * (len(lines) > MOST_LINES))

@@ -1,0 +1,72 @@
+"""`nikhub log`."""
+
+import re
+import time
+from datetime import datetime
+
+import click
+
+from hub.base import json
+from hub.base.json import Json
+from hub.cli.support import json_option, print_json, print_table, say, warn, with_hub
+from hub.core import Hub
+
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+
+
+def _moment(ctx: click.Context, parameter: click.Parameter, text: str | None) -> float | None:
+    if text is None:
+        return None
+    if ago := re.fullmatch(r"(\d{1,9})([smhd])", text):
+        return time.time() - int(ago[1]) * _UNITS[ago[2]]
+    try:
+        return datetime.fromisoformat(text).timestamp()
+    except ValueError:
+        raise click.BadParameter("give an age such as 30m, 2h or 7d, or an ISO date") from None
+
+
+@click.command()
+@click.argument("id", required=False)
+@click.option("--tool", help="A tool's name; * matches anything.")
+@click.option("--connector")
+@click.option("--session")
+@click.option("--outcome", type=click.Choice(["ok", "failed", "unknown", "partial", "cancelled"]))
+@click.option("--writes", is_flag=True, default=None, help="Only writes.")
+@click.option("--since", callback=_moment, metavar="AGE|DATE")
+@click.option("--limit", "-n", type=click.IntRange(1, 1_000_000), default=50, show_default=True)
+@click.option("--follow", "-f", is_flag=True, help="Go on printing; with --json, a line each.")
+@json_option
+@with_hub
+async def log(hub: Hub, limit: int, follow: bool, as_json: bool, **filters: Json) -> None:
+    """Show what was called, and how it ended."""
+    entries = await hub.log(limit=limit, **filters)
+    if as_json and not follow:
+        return print_json(entries)
+    if not entries and not follow:
+        return warn("No call matches.")
+
+    def show(*some: Json) -> None:
+        for entry in some if as_json else ():
+            say(json.dumps(entry))
+        print_table(() if as_json else map(_row, some))
+
+    show(*entries)
+    if follow:
+        async for entry in hub.follow_log(entries[-1]["seq"] if entries else 0, **filters):
+            show(entry)
+    return None
+
+
+def _row(entry: Json) -> tuple[object, ...]:
+    error, change = entry["error"], entry["change"]
+    return (
+        entry["id"],
+        datetime.fromtimestamp(entry["at"]).strftime("%Y-%m-%d %H:%M:%S"),
+        entry["interface"],
+        entry["tool"],
+        entry["outcome"]
+        if entry["decision"] == "allowed"
+        else f"{entry['decision']}, {entry['outcome']}",
+        f"{entry['ms']:.0f} ms",
+        error["message"][:100] if error else change and change["target"],
+    )

@@ -1,0 +1,92 @@
+"""Arguments from the command line, and a call's result and approvals at the terminal."""
+
+import asyncio
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+
+from hub.base import json
+from hub.base.caller import Approval, Approver
+from hub.base.errors import ConfigurationError, InvalidInput
+from hub.base.json import Json
+from hub.calls import arguments
+from hub.calls.result import ToolResult, lay_out
+from hub.cli.support import FAILED, MISUSED, interactive, print_json, say, warn
+
+args_option = click.option("--args", "document", metavar="JSON|@FILE|-", help="Arguments as JSON.")
+yes_option = click.option("--yes", "-y", is_flag=True, help="Approve without asking.")
+dry_run_option = click.option("--dry-run", is_flag=True, help="Preview a write; send nothing.")
+key_option = click.option(
+    "--idempotency-key", metavar="KEY", help="A repeat with this key gives the first result."
+)
+
+
+def read_arguments(pairs: Sequence[str], document: str | None) -> dict[str, Json]:
+    """`--args`, with each `key=value` laid over it. A repeated key makes a list."""
+    given: dict[str, list[str]] = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise InvalidInput(
+                f"{pair[:100]!r} is not key=value.", hint="Quote values with spaces."
+            )
+        given.setdefault(key, []).append(value)
+    single = {key: values if values[1:] else values[0] for key, values in given.items()}
+    return arguments.read(_text_of(document)) | single
+
+
+def _text_of(document: str | None) -> str | None:
+    try:
+        if document == "-":
+            return sys.stdin.buffer.read(arguments.MOST_BYTES + 1).decode("utf-8-sig")
+        if document and document.startswith("@"):
+            with Path(document[1:]).expanduser().open("rb") as file:
+                return file.read(arguments.MOST_BYTES + 1).decode("utf-8-sig")
+    except OSError as error:
+        raise InvalidInput(f"Cannot read {error.filename}: {error.strerror}.") from None
+    except UnicodeError:
+        raise InvalidInput("The arguments are not UTF-8.", hint="Save them as UTF-8.") from None
+    return document
+
+
+def approver(yes: bool) -> Approver | None:
+    if yes:
+        return lambda approval: True
+    return _ask if interactive() else None
+
+
+async def _ask(approval: Approval) -> bool:
+    warn(approval.describe())
+    return await asyncio.to_thread(click.confirm, "Go ahead?", err=True)
+
+
+def report(result: ToolResult, *, as_json: bool) -> int:
+    """Print the data on stdout and all else on stderr, and give the exit status."""
+    if as_json:
+        print_json(result.to_json())
+    elif isinstance(result.data, str):
+        say(result.data, end="\n" * (sys.stdout.isatty() and not result.data.endswith("\n")))
+    elif result.data is not None:
+        indented = isinstance(result.data, dict)
+        say(json.dumps(result.data, indent=True) if indented else lay_out(result.data))
+    if not as_json:
+        _explain(result)
+    if result.error is None:
+        return 0
+    wrong_type = result.error["type"] == ConfigurationError.type
+    return MISUSED if wrong_type or result.meta.get("code") == "unknown_tool" else FAILED
+
+
+def _explain(result: ToolResult) -> None:
+    meta, error = result.meta, result.error
+    for note in meta.get("notes", ()):
+        warn(note)
+    if result.next:
+        warn(f"There is more: add --all, or run: nikhub call hub_more cursor={result.next}")
+    if "account" in meta and not error:
+        place = f" in {meta['workspace']}" if "workspace" in meta else ""
+        warn(f"Done as {meta['account']}{place}; call {meta['id']}.")
+    if error:
+        warn(ToolResult(success=False, error=error).text)
