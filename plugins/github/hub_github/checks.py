@@ -62,7 +62,9 @@ async def _statuses(ctx: Context, ref: str) -> list[Json]:
     return [status(row) for row in rows]
 
 
-@github.read(scopes=READ, keywords="CI status build passing green red tests PR")
+@github.read(
+    scopes=READ, keywords="CI status build passing green red tests PR failing lint running"
+)
 async def github_get_checks(
     ctx: Context,
     owner: str,

@@ -40,7 +40,11 @@ async def github_list_comments(
     return await listing(ctx, f"{ISSUE}/comments", views.comment, limit, {"since": since})
 
 
-@github.write(core=True, scopes=WRITE, keywords="reply respond post note ticket PR")
+@github.write(
+    core=True,
+    scopes=WRITE,
+    keywords="reply respond post note ticket PR tell ask thank answer write",
+)
 async def github_add_comment(ctx: Context, owner: str, repo: str, number: int, body: str) -> Change:
     """Comment on an issue or pull request."""
     return Change(

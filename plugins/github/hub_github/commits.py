@@ -51,7 +51,9 @@ class File(BaseModel):
         return hashlib.sha1(b"blob %d\0%s" % (len(data), data), usedforsecurity=False).hexdigest()
 
 
-@github.write(scopes=WRITE, keywords="create update edit save commit push")
+@github.write(
+    scopes=WRITE, keywords="create update edit save commit push add new repo change fix bump"
+)
 async def github_write_file(
     ctx: Context,
     owner: str,

@@ -16,7 +16,6 @@ from hub_github.files import MOST_BYTES, path_matches
 FILES = f"{PULL}/files"
 FILES_CEILING = 3000
 PAGES_AT_ONCE = 4
-NO_PATCH = "(GitHub gives no patch: the file is binary, unchanged or too large.)"
 Paths = Annotated[str | None, "Only this file, folder or pattern such as *.py"]
 
 
@@ -91,5 +90,4 @@ def _file_diff(file: Json) -> str:
     old = file.get("previous_filename") or new
     minus = "/dev/null" if file.get("status") == "added" else f"a/{old}"
     plus = "/dev/null" if file.get("status") == "removed" else f"b/{new}"
-    patch = file.get("patch") or NO_PATCH
-    return f"diff --git a/{old} b/{new}\n--- {minus}\n+++ {plus}\n{patch}\n"
+    return f"diff --git a/{old} b/{new}\n--- {minus}\n+++ {plus}\n{views.patch(file)}\n"

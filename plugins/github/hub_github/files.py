@@ -51,7 +51,11 @@ def as_text(data: bytes) -> str | None:
 
 
 @github.read(
-    core=True, scopes=READ, fresh=by_commit, keywords="read source contents readme directory cat"
+    core=True,
+    scopes=READ,
+    fresh=by_commit,
+    keywords="read source contents readme directory cat open show view print lines config"
+    " Dockerfile license repo",
 )
 async def github_get_file(
     ctx: Context,
@@ -61,7 +65,7 @@ async def github_get_file(
     ref: str | None = None,
     start_line: int | None = None,
     end_line: int | None = None,
-) -> Json:
+) -> str | Json:
     """Read a file as plain text, or list a folder."""
     first = 1 if start_line is None else start_line
     if first < 1 or (end_line is not None and end_line < first):
@@ -156,7 +160,11 @@ def _binary(ctx: Context, found: Json, data: bytes) -> Json:
     return entry(found, binary=True, encoding="base64", content=base64.b64encode(data).decode())
 
 
-@github.read(scopes=READ, fresh=by_commit, keywords="structure layout list all files glob find")
+@github.read(
+    scopes=READ,
+    fresh=by_commit,
+    keywords="structure layout list all files glob find laid organized directories",
+)
 async def github_get_tree(
     ctx: Context,
     owner: str,
@@ -180,7 +188,13 @@ def path_matches(path: str, wanted: str | None) -> bool:
     return not wanted or f"{path}/".startswith(f"{wanted}/") or fnmatchcase(path, wanted)
 
 
-@github.read(core=True, scopes=READ, touches=EACH_REPO, keywords="grep find function usage symbol")
+@github.read(
+    core=True,
+    scopes=READ,
+    touches=EACH_REPO,
+    keywords="grep find function usage symbol where defined used called imported references"
+    " implemented class variable string codebase",
+)
 async def github_search_code(
     ctx: Context,
     query: str,

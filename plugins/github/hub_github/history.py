@@ -44,7 +44,11 @@ branch_head = View(name=lambda ref: ref["ref"].removeprefix("refs/heads/"), sha=
 tag_row = View("name", sha="commit.sha")
 
 
-@github.read(scopes=READ, keywords="log history recent changes who changed blame PR")
+@github.read(
+    scopes=READ,
+    keywords="log history recent changes who changed blame PR landed pushed merged touched wrote"
+    " author",
+)
 async def github_list_commits(
     ctx: Context,
     owner: str,
@@ -91,7 +95,10 @@ def _changes(files: Sequence[Json], path: str | None, diff: bool) -> list[Json]:
     return [view(file) for file in files if path_matches(file["filename"], path)]
 
 
-@github.read(scopes=READ, keywords="diff between branches tags since release ahead behind")
+@github.read(
+    scopes=READ,
+    keywords="diff between branches tags since release ahead behind changed difference unreleased",
+)
 async def github_compare_refs(
     ctx: Context,
     owner: str,

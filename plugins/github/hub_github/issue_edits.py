@@ -17,7 +17,10 @@ _DROPPED_SILENTLY = ("labels", "assignees", "milestone", "type", "state")
 
 
 @github.write(
-    core=True, scopes=WRITE, keywords="edit close reopen resolve assign label rename ticket triage"
+    core=True,
+    scopes=WRITE,
+    keywords="edit close reopen resolve assign label rename ticket triage tag milestone unassign"
+    " wontfix duplicate",
 )
 async def github_update_issue(
     ctx: Context,

@@ -43,7 +43,12 @@ event = View(
 )
 
 
-@github.read(core=True, scopes=READ, keywords="tickets bugs backlog triage open assigned")
+@github.read(
+    core=True,
+    scopes=READ,
+    keywords="tickets bugs backlog triage open assigned unassigned stale labelled oldest filed"
+    " closed",
+)
 async def github_list_issues(
     ctx: Context,
     owner: str,
@@ -71,7 +76,11 @@ def _without_pulls(rows: Json) -> Json:
 
 
 @github.read(
-    core=True, scopes=READ, touches=EACH_REPO, keywords="find tickets bugs PR pull requests mine"
+    core=True,
+    scopes=READ,
+    touches=EACH_REPO,
+    keywords="find tickets bugs PR pull requests mine reported duplicates similar existing"
+    " waiting review authored assigned",
 )
 async def github_search_issues(
     ctx: Context,

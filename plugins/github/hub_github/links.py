@@ -56,15 +56,23 @@ def unpack(args: Arguments, parameters: Collection[str], base_url: str) -> Argum
         text = args.get(name)
         if isinstance(text, str) and (parts := _read(name, text.strip(), base_url)):
             del plain[name]
-            found.append(parts)
+            found.append(_meant(name, parts, parameters))
         elif isinstance(text, str) and name in _IDENTIFYING:
             plain[name] = text.strip().lstrip("#@")
     for parts in found:
-        if "ref" in parts:
-            parts["branch"] = parts["ref"]
         for name in parts.keys() & parameters:
             _fill(plain, name, parts[name])
     return plain
+
+
+def _meant(name: str, parts: Arguments, parameters: Collection[str]) -> Arguments:
+    """A link's parts, as the argument that it was pasted into means them."""
+    if "ref" in parts:
+        parts["base" if name == "base" else "branch"] = parts["ref"]
+    particular = (parts.keys() - {"owner", "repo"}) & set(parameters)
+    if name not in ("url", "owner", "repo") and not particular:
+        raise InvalidInput(f"The link in {name} names no {name}.", hint="Give the plain value.")
+    return parts
 
 
 def _fill(args: Arguments, name: str, value: str | int) -> None:

@@ -94,7 +94,10 @@ async def github_mark_notifications(
 
 
 @github.write(
-    scopes=SCOPES, idempotent=True, touches=_thread_or_repo, keywords="unwatch mute unsubscribe"
+    scopes=SCOPES,
+    idempotent=True,
+    touches=_thread_or_repo,
+    keywords="unwatch mute unsubscribe stop notifications follow",
 )
 async def github_set_subscription(
     ctx: Context,

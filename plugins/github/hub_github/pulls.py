@@ -31,7 +31,9 @@ PULLS = f"{REPO}/pulls"
 _MORE_FILES = "files are shown; github_list_pull_request_files has them all."
 
 
-@github.read(core=True, scopes=READ, keywords="PRs open merge requests")
+@github.read(
+    core=True, scopes=READ, keywords="PRs open merge requests waiting pending stale drafts merged"
+)
 async def github_list_pull_requests(
     ctx: Context,
     owner: str,
@@ -48,7 +50,11 @@ async def github_list_pull_requests(
     return await listing(ctx, PULLS, views.pull_row, limit, query)
 
 
-@github.read(core=True, scopes=READ, keywords="PR review status mergeable details CI")
+@github.read(
+    core=True,
+    scopes=READ,
+    keywords="PR review status mergeable details CI ready conflicts blocked summary",
+)
 async def github_get_pull_request(
     ctx: Context, owner: str, repo: str, number: int, diff: bool = False
 ) -> Json:
@@ -115,7 +121,10 @@ async def github_create_pull_request(
 
 
 @github.write(
-    scopes=WRITE, idempotent=True, keywords="PR edit close reopen request reviewers ready retarget"
+    scopes=WRITE,
+    idempotent=True,
+    keywords="PR edit close reopen request reviewers ready retarget draft title description add"
+    " rename",
 )
 async def github_update_pull_request(
     ctx: Context,
@@ -237,7 +246,7 @@ async def github_merge_pull_request(
     )
 
 
-@github.write(scopes=WRITE, keywords="PR sync behind out of date catch up")
+@github.write(scopes=WRITE, keywords="PR sync behind out of date catch up rebase outdated main")
 async def github_update_pull_branch(ctx: Context, owner: str, repo: str, number: int) -> Change:
     """Bring a pull request's branch up to date with its base. GitHub finishes it shortly after."""
     pull = await ctx.get(PULL)

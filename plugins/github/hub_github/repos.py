@@ -39,7 +39,12 @@ repository = repo_row.plus(
 )
 
 
-@github.read(core=True, scopes=READ, fresh=60, keywords="project about default branch stars")
+@github.read(
+    core=True,
+    scopes=READ,
+    fresh=60,
+    keywords="project about default branch stars language license forks description",
+)
 async def github_get_repo(ctx: Context, owner: str, repo: str) -> Json:
     """Get a repository. In any tool, repo may be a pasted GitHub URL."""
     found = await ctx.get(REPO)

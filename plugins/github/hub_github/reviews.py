@@ -42,7 +42,10 @@ async def github_list_reviews(
     return await listing(ctx, REVIEWS, review, limit)
 
 
-@github.write(scopes=WRITE, keywords="PR approve request changes inline feedback LGTM pending")
+@github.write(
+    scopes=WRITE,
+    keywords="PR approve request changes inline feedback LGTM pending leave diff reject accept",
+)
 async def github_submit_review(
     ctx: Context,
     owner: str,

@@ -50,7 +50,9 @@ async def github_list_workflows(ctx: Context, owner: str, repo: str, limit: Limi
     return await listing(ctx, f"{ACTIONS}/workflows", workflow_row, limit, items="workflows")
 
 
-@github.read(scopes=READ, keywords="actions CI builds pipeline recent deploys")
+@github.read(
+    scopes=READ, keywords="actions CI builds pipeline recent deploys status nightly history passed"
+)
 async def github_list_runs(
     ctx: Context,
     owner: str,
@@ -93,7 +95,9 @@ async def github_get_run(ctx: Context, owner: str, repo: str, run_id: int) -> Js
 
 
 @github.read(
-    scopes=READ, keywords="why did CI build fail failed failing broken red tests error actions logs"
+    scopes=READ,
+    keywords="why did CI build fail failed failing broken red tests error actions logs debug"
+    " cause wrong crashed pipeline job",
 )
 async def github_diagnose_run(
     ctx: Context,

@@ -8,6 +8,12 @@ def repo_of(issue: Json) -> str:
     return "/".join((issue.get("repository_url") or "").split("/")[-2:])
 
 
+def patch(file: Json) -> str:
+    return (
+        file.get("patch") or "(GitHub gives no patch: the file is binary, unchanged or too large.)"
+    )
+
+
 def _labels(issue: Json) -> list[str]:
     return [x if isinstance(x, str) else x.get("name") for x in issue.get("labels") or ()]
 
@@ -67,5 +73,5 @@ comment = View("id", author="user.login", created_at="created_at", body="body")
 posted_comment = comment.plus(url="html_url")
 commit = View("sha", author=_commit_author, date="commit.author.date", message="commit.message")
 changed_file = View("filename previous_filename status additions deletions")
-patched_file = changed_file.plus("patch")
+patched_file = changed_file.plus(patch=patch)
 person = View("login type")

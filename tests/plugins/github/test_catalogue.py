@@ -205,6 +205,7 @@ def made_up(upstream):
     upstream.get(REPO + "/actions/artifacts/{id}/zip").answers(text=b"PK")
     upstream.get("/users/{login}/starred").answers([spec.shape("repository").sample()])
     home = "https://api.github.com/repos/acme/site"
+    with_fields(REPO + "/issues/{number}", labels=["name"], assignees=[{"login": "login"}])
     with_fields(REPO + "/issues", pull_request=None)
     with_fields(REPO + "/issues/{number}/parent", repository_url=home)
     with_fields(REPO + "/issues/{number}/issue-field-values", issue_field_name="Priority")

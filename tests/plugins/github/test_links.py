@@ -64,6 +64,14 @@ def test_a_link_that_contradicts_the_other_arguments_is_refused():
         unpack({"owner": "other", "number": f"{WEB}/issues/7"}, ("owner", "repo", "number"), API)
 
 
+def test_a_link_is_never_quietly_dropped_for_a_default():
+    parameters = ("owner", "repo", "branch", "base")
+    pasted = unpack({"branch": "new", "base": f"{WEB}/commit/abc"}, parameters, API)
+    assert pasted == SITE | {"branch": "new", "base": "abc"}
+    with pytest.raises(InvalidInput, match="names no base"):
+        unpack({"branch": "new", "base": f"{WEB}/pull/7"}, parameters, API)
+
+
 def test_peoples_text_is_not_read_as_a_link():
     args = SITE | {"body": f"{WEB}/issues/7", "path": "docs/readme"}
     assert unpack(args, args, API) == args
