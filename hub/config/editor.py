@@ -11,7 +11,7 @@ from hub.config import fields
 from hub.config.document import Key, dotted
 from hub.config.draft import Draft
 from hub.config.layers import NIKCLI, SECTIONS, is_group
-from hub.config.model import Entry, Request
+from hub.config.model import Entry, Origin, Request
 from hub.config.placement import (
     NikcliFields,
     Scope,
@@ -50,6 +50,11 @@ class ConfigEditor:
     def set_text(self, dotted_key: str, text: str, *, scope: Scope = None) -> Path:
         """Write a value as typed on a command line."""
         return self.set(dotted_key, fields.from_text(parse_key(dotted_key), text), scope=scope)
+
+    def overriding(self, dotted_key: str, file: Path) -> Origin | None:
+        """Where a stronger layer than `file` sets the same key, if one does."""
+        origin = self.source.current().origins.get(dotted(parse_key(dotted_key)))
+        return origin if origin and origin.source != str(file) else None
 
     def unset(self, dotted_key: str, *, scope: Scope = None) -> list[Path]:
         """Remove a key from a scope; with none, from the strongest place that has it."""
