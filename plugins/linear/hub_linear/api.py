@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
-from hub.sdk import Context, HubError, Json, Request, ToolError, Unavailable, dig
+from hub.sdk import Context, HubError, Json, OutcomeUnknown, Request, ToolError, dig
 from hub_linear.errors import IN_RESULT, describe
 from hub_linear.fence import screen
 
@@ -54,14 +54,13 @@ async def write(ctx: Context, request: Request) -> dict[str, Json]:
         body = await ctx.json(request)
     except HubError as error:
         if error.code == IN_RESULT:
-            raise Unavailable(f"Linear could not read the change back: {error.message}") from error
+            raise OutcomeUnknown(
+                f"Linear could not read the change back: {error.message}"
+            ) from error
         raise
     if not dig(body, "data"):
-        raise Unavailable("Linear's answer to the change was empty.")
-    data = data_of(ctx, body)
-    if any(dig(payload, "success") is False for payload in data.values()):
-        raise ToolError("Linear declined the change and gave no reason.")
-    return data
+        raise OutcomeUnknown("Linear's answer to the change was empty.")
+    return data_of(ctx, body)
 
 
 async def mutate(ctx: Context, field: str, /, *, harmless: bool = False, **variables: Json) -> Json:

@@ -23,7 +23,7 @@ from hub.sdk import (
 )
 from hub_linear import kinds, views
 from hub_linear.api import mutate, query
-from hub_linear.changes import creation, deleting
+from hub_linear.changes import creation, deleting, is_own
 from hub_linear.connector import READ, UPLOADS, WRITE, linear
 from hub_linear.fence import require_writable
 from hub_linear.lists import list_under
@@ -53,10 +53,10 @@ async def linear_add_link(
     issue = await _writable_issue(ctx, id)
     url = url.strip()
     # Linear would rewrite an attachment that has this URL, and undo would then delete it.
-    same = "attachments(filter: {url: {eq: $url<String>}}, first: 1) { nodes { title url } }"
+    same = "attachments(filter: {url: {eq: $url<String>}}, first: 1) { nodes { id title url } }"
     data = await query(ctx, f"issue(id: $id<String!>) {{ {same} }}", id=issue["id"], url=url)
     for link in dig(data, "issue.attachments.nodes") or ():
-        if link["url"] == url:
+        if link["url"] == url and not is_own(ctx, kinds.ATTACHMENT, link["id"]):
             raise Conflict(f"{issue['identifier']} has that link already, as {link['title']!r}.")
     return _attaching(ctx, issue, {"url": url, "title": title or url, "subtitle": subtitle})
 
@@ -97,7 +97,6 @@ async def linear_get_file(
     file = ctx.local_path(save_as or f"linear/{urlsplit(url).path.rpartition('/')[2]}")
     if save_as and file.exists():
         raise Conflict(f"{file} exists already.", hint="Choose another name for saveAs.")
-    file.parent.mkdir(parents=True, exist_ok=True)
     reply = await ctx.send(Request("GET", url, into=file))
     kind = reply.headers.get("content-type", "").partition(";")[0].strip()
     result: dict[str, Json] = {"path": str(file), "type": kind, "size": file.stat().st_size}

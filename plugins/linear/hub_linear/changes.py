@@ -23,16 +23,30 @@ async def prepare(
     id: str | None,
     args: Mapping[str, Json],
     refs: Mapping[str, Ref],
+    home: str | None = None,
 ) -> Draft:
-    """Read the thing to edit, if any, and all that the arguments name, in one request."""
+    """Read the thing to edit, if any, and all that the arguments name, in one request.
+
+    In an edit, the argument named by `home` changes nothing, and says where to look for `id`.
+    """
     names = Names(ctx)
     if id is not None:
         await names.want(kind, id, shape=shape)
     await want(names, args, refs)
     await names.load()
-    current = None if id is None else await names.one(kind, id)
-    if current:
+    current = None
+    if id is not None:
+        scope = None
+        if home and home in args:
+            scope = home, (await names.one(refs[home].kind, args[home]))["id"]
+            args = {name: value for name, value in args.items() if name != home}
+        current = await names.one(kind, id, scope)
         require_writable(ctx, current)
+        if scope and dig(current, f"{home}.id") != scope[1]:
+            raise InvalidInput(
+                f"That {kind.noun} is not that {home}'s, and cannot be moved.",
+                hint=f"Leave {home} out.",
+            )
     draft = await Draft(names, current).fill(args, refs)
     owners = [draft.chosen[name] for name, ref in refs.items() if ref.owner and name in args]
     if not any(owners) and (owners or not current):
@@ -88,6 +102,11 @@ def creation(
     )
 
 
+def is_own(ctx: Context, kind: Kind, id: str) -> bool:
+    """Whether an earlier attempt at this same call made the thing."""
+    return id == ctx.client_id(kind.field)
+
+
 def edit(ctx: Context, kind: Kind, shape: Shape, draft: Draft, operation: str) -> Change:
     """An edit of the fields in a draft. `operation` is the one that can put them back."""
     if not draft.after:
@@ -101,6 +120,11 @@ def edit(ctx: Context, kind: Kind, shape: Shape, draft: Draft, operation: str) -
     async def apply() -> Json:
         return dig(await mutate(ctx, field, id=id, input=draft.input), kind.field)
 
+    async def landed() -> Json:
+        now = await fetch(ctx, kind, id, shape)
+        shown = shape.view(now)
+        return now if all(shown.get(name) == value for name, value in draft.after.items()) else None
+
     return Change(
         target=title(kind, draft.current),
         apply=apply,
@@ -108,6 +132,8 @@ def edit(ctx: Context, kind: Kind, shape: Shape, draft: Draft, operation: str) -
         after=draft.after,
         view=lambda raw: shape.show(ctx, raw),
         verify=_verifiable(draft.after),
+        # The host confirms an edit by repeating its look-up, which a new name would defeat.
+        landed=landed if draft.after.keys() & kind.called else None,
         undo=lambda _: Undo(operation, {"id": id, **draft.inverse}),
     )
 
@@ -119,12 +145,12 @@ async def save(
     refs: Mapping[str, Ref],
     *,
     required: Sequence[str],
-    fixed: Sequence[str] = (),
+    home: str | None = None,
     deletable: bool = True,
 ) -> Change:
     """Edit the thing that the argument `id` names, or create one if there is none.
 
-    A creation needs the arguments in `required`, and an edit cannot take those in `fixed`.
+    A creation needs the arguments in `required`. `home` is the owner that it then keeps for life.
     """
     id, args = ctx.args.get("id"), arguments(ctx, "id")
     if id is None and (missing := [name for name in required if not args.get(name)]):
@@ -132,11 +158,9 @@ async def save(
             f"A new {kind.noun} needs {' and '.join(missing)}.",
             hint="To edit an existing one, give its id.",
         )
-    if id is not None and (stuck := [name for name in fixed if name in args]):
-        raise InvalidInput(
-            f"A {kind.noun}'s {stuck[0]} cannot be changed.", hint=f"Leave {stuck[0]} out."
-        )
-    draft = await prepare(ctx, kind, shape, id, args, refs)
+    if id is not None and "type" in args:
+        raise InvalidInput(f"A {kind.noun}'s type cannot be changed.", hint="Leave type out.")
+    draft = await prepare(ctx, kind, shape, id, args, refs, home)
     if id is not None:
         return edit(ctx, kind, shape, draft, f"linear_save_{kind.noun}")
     undo = deleting(kind) if deletable else None

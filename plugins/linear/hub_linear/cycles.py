@@ -10,7 +10,7 @@ from hub_linear.connector import READ, WRITE, linear
 from hub_linear.drafts import Ref
 from hub_linear.lists import given, list_of, team_filter
 from hub_linear.names import Names
-from hub_linear.params import Cycle, Limit, Moment, Text
+from hub_linear.params import Cycle, Limit, Moment
 from hub_linear.shapes import Field, Shape, converted, many, named
 
 _WHEN = {"current": "isActive", "upcoming": "isFuture", "past": "isPast"}
@@ -73,9 +73,9 @@ async def linear_get_cycle(
 @linear.write(scopes=WRITE, touches=nothing, keywords="sprint iteration schedule complete end")
 async def linear_save_cycle(
     ctx: Context,
-    id: Annotated[str | None, "The UUID of the one to edit; leave out to create"] = None,
+    id: Annotated[Cycle | None, "The one to edit, such as 7 or next; leave out to create"] = None,
     team: str | None = None,
-    name: Text | None = None,
+    name: str | None = None,
     description: str | None = None,
     starts_at: Moment | None = None,
     ends_at: Moment | None = None,
@@ -88,6 +88,6 @@ async def linear_save_cycle(
         CYCLE,
         {"team": Ref(kinds.TEAM, owner=True, required=True)},
         required=["team", "startsAt", "endsAt"],
-        fixed=["team"],
+        home="team",
         deletable=False,
     )

@@ -11,6 +11,8 @@ from hub_linear.kinds import Kind
 from hub_linear.names import Names, Scope
 from hub_linear.params import NONE, PRIORITIES, is_none
 
+_NOBODY = "00000000-0000-4000-8000-000000000000"
+"""A scope that leaves only what the whole workspace shares."""
 _CLEARED_BY_NONE = (
     "dueDate",
     "startDate",
@@ -43,8 +45,12 @@ class Ref:
 
 def arguments(ctx: Context, *left_out: str) -> dict[str, Json]:
     """The arguments that were given, under their names on the wire."""
-    given = {to_camel(name): value for name, value in ctx.args.items() if value is not None}
-    return {name: value for name, value in given.items() if name not in left_out}
+    return {
+        to_camel(name): value
+        for name, value in ctx.args.items()
+        if value is not None and name not in left_out
+        if value or not name.startswith(("add_", "remove_"))
+    }
 
 
 async def want(names: Names, args: Mapping[str, Json], refs: Mapping[str, Ref]) -> None:
@@ -147,10 +153,6 @@ class Draft:
                 f"A {ref.kind.noun} belongs to a {ref.within}.", hint=f"Give the {ref.within} too."
             )
         return ref.within, owner["id"] if owner else _NOBODY
-
-
-_NOBODY = "00000000-0000-4000-8000-000000000000"
-"""A scope that leaves only what the whole workspace shares."""
 
 
 def _forms(name: str) -> tuple[str, str, str]:

@@ -26,25 +26,21 @@ IN_RESULT = "in_result"
 
 def interpret(reply: Reply) -> None:
     body = reply.json if isinstance(reply.json, dict) else {}
-    errors = body.get("errors")
-    # An uploaded file may hold any JSON, so only the API's own answers are read for errors.
-    if not errors or not isinstance(errors, list) or not _from_api(reply):
-        check_status(reply)
-        return
-    fatal = [error for error in errors if not (body.get("data") and _in_result(error))]
+    errors = body["errors"] if isinstance(body.get("errors"), list) else []
+    data = body["data"] if isinstance(body.get("data"), dict) else {}
+    fatal = [error for error in errors if not (data and _in_result(error))]
     if fatal:
         error = _meaning(fatal[0], reply)
         error.status = reply.status
         error.code = IN_RESULT if _in_result(fatal[0]) else error.code
         raise error
+    check_status(reply)
+    if any(dig(payload, "success") is False for payload in data.values()):
+        raise ToolError("Linear declined the request and gave no reason.")
 
 
 def describe(error: Json) -> str:
     return str(dig(error, "extensions.userPresentableMessage") or dig(error, "message") or error)
-
-
-def _from_api(reply: Reply) -> bool:
-    return not reply.url or reply.url.endswith("/graphql")
 
 
 def _in_result(error: Json) -> bool:

@@ -4,10 +4,13 @@ The team is read from what Linear answers, never from how a thing was named: an 
 still finds an issue that has moved, and a UUID names no team at all.
 """
 
+from collections.abc import Iterable
+
 from hub.sdk import Context, Json, PermissionDenied, dig
 
 _OWNERS = ("team", "issue", "project", "documentContent", "document")
 _UNLISTED = "a further team"
+_LEFT_OUT = "What lies outside this connector's resources is left out."
 
 
 def teams_of(thing: Json) -> list[str]:
@@ -28,6 +31,17 @@ def readable(ctx: Context, thing: Json, *, shared: bool = False) -> bool:
         return True
     teams = teams_of(thing)
     return ctx.allows(teams) if teams else shared
+
+
+def sift(ctx: Context, things: Iterable[Json], *, shared: bool = False) -> list[Json]:
+    """Those inside the fence, with a note if there were others."""
+    inside = []
+    for thing in things:
+        if readable(ctx, thing, shared=shared):
+            inside.append(thing)
+        else:
+            ctx.note(_LEFT_OUT)
+    return inside
 
 
 def require_readable(ctx: Context, thing: Json, *, shared: bool = False) -> None:
@@ -56,5 +70,6 @@ def screen(ctx: Context, value: Json) -> Json:
     if not isinstance(value, dict):
         return value
     if "identifier" in value and not readable(ctx, value):
+        ctx.note(_LEFT_OUT)
         return {"identifier": value["identifier"], "team": {"key": teams_of(value)[0]}}
     return {key: screen(ctx, item) for key, item in value.items()}

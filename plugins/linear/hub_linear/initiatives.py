@@ -5,7 +5,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from hub.sdk import Change, Conflict, Context, NotFound, Page, Record, Undo, dig
 from hub_linear import kinds, views
-from hub_linear.changes import creation, removal_of, save
+from hub_linear.changes import creation, is_own, removal_of, save
 from hub_linear.connector import READ, WRITE, linear
 from hub_linear.drafts import Ref
 from hub_linear.lists import containing, given, list_of
@@ -84,7 +84,7 @@ async def linear_link_project(
     shown = {"initiative": whole["name"], "project": part["name"]}
     target = f"{part['name']} in {whole['name']}"
     back = {"initiative": whole["id"], "project": part["id"], "linked": not linked}
-    if linked and link:
+    if linked and link and not is_own(ctx, kinds.INITIATIVE_LINK, link["id"]):
         raise Conflict(f"{part['name']} is in {whole['name']} already.")
     if linked:
         input = {"initiativeId": whole["id"], "projectId": part["id"]}

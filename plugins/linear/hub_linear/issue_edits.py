@@ -160,7 +160,7 @@ async def linear_update_issues(
 ) -> Change:
     """Make one change to several issues at once; "none" clears a field."""
     args, shape = arguments(ctx, "ids"), views.ISSUE_ROW
-    if not any(value != [] for value in args.values()):
+    if not args:
         raise InvalidInput("There is nothing to change.", hint="Give at least one field to set.")
     names = Names(ctx)
     await names.want(kinds.ISSUE, *ids, shape=shape)

@@ -35,13 +35,15 @@ async def linear_list_issues(
     cycle: Annotated[Cycle | None, "Number, current or next"] = None,
     parent: str | None = None,
     updated_since: Since | None = None,
-    archived: bool | None = None,
+    include_archived: bool | None = None,
     limit: Limit = 25,
 ) -> Page:
     """List issues, newest first."""
     names = Names(ctx)
     where = await _filter(names)
-    return await list_of(names, kinds.ISSUE, views.ISSUE_ROW, where, limit, archived=bool(archived))
+    return await list_of(
+        names, kinds.ISSUE, views.ISSUE_ROW, where, limit, archived=bool(include_archived)
+    )
 
 
 @linear.read(core=True, scopes=READ, touches=nothing, keywords="find tickets bugs duplicates")

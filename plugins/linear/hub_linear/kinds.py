@@ -193,7 +193,7 @@ TIER, CUSTOMER_STATUS = (
 NEED = Kind("request", "customerNeed", "", (), DOCUMENT.more)
 PIPELINE = Kind("pipeline", "releasePipeline")
 STAGE = Kind("stage", "releaseStage", more="pipeline { id }")
-RELEASE = Kind("release", "release", called=("name", "version"))
+RELEASE = Kind("release", "release", called=("name", "version"), more="pipeline { id }")
 NOTIFICATION = Kind("notification", "notification", "", ())
 FAVORITE = Kind("favorite", "favorite", "", ())
 VIEW = Kind("view", "customView", more=IN_TEAM, shared=True)

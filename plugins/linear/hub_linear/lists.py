@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from hub.sdk import BodyCursor, Context, Json, Page, dig
 from hub_linear.api import data_of, question
-from hub_linear.fence import readable
+from hub_linear.fence import sift
 from hub_linear.kinds import TEAM, Filter, Kind
 from hub_linear.names import Names
 from hub_linear.shapes import Shape
@@ -58,8 +58,7 @@ async def page_of(
 
     def items(body: Json) -> list[Json]:
         names.data = data_of(ctx, body)
-        nodes = dig(names.data, f"{path}.nodes") or ()
-        return [node for node in nodes if keep(node) and readable(ctx, node, shared=shared)]
+        return sift(ctx, filter(keep, dig(names.data, f"{path}.nodes") or ()), shared=shared)
 
     page = await ctx.page(
         request, _pager(path), lambda raw: shape.show(ctx, raw), items=items, limit=limit

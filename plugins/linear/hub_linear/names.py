@@ -14,6 +14,7 @@ from hub_linear.kinds import (
     LABEL,
     MILESTONE,
     SLUG,
+    STAGE,
     STATE,
     TEAM,
     USER,
@@ -145,20 +146,21 @@ class Names:
         shape = self._shapes.get(kind)
         return f"{kind.selection} {shape.selection}" if shape else kind.selection
 
+    def _inside(self, kind: Kind, things: list[Json]) -> list[Json]:
+        return [thing for thing in things if readable(self.ctx, thing, shared=kind.shared)]
+
     async def _choose(self, kind: Kind, name: str, scope: Scope | None) -> Json:
         scope = scope if scope and f"{scope[0]} {{" in kind.more else None
-        if found := _matches(kind, name, _within(_nodes(kind, self.data), scope)):
-            inside = [thing for thing in found if readable(self.ctx, thing, shared=kind.shared)]
-            return _only(kind, name, inside) if inside else found[0]
+        found = _matches(kind, name, _within(_nodes(kind, self.data), scope))
+        if inside := self._inside(kind, found):
+            return _only(kind, name, inside)
         # A miss costs a second request, for the choices. It also mends an old or crowded answer.
         where = {kind.plural: _scope_filter(kind, scope)} if scope and kind.filtered else {}
         data = await query(self.ctx, _list(kind, kind.selection, 200), **where)
-        choices = [
-            thing
-            for thing in _within(_nodes(kind, data), scope)
-            if readable(self.ctx, thing, shared=kind.shared)
-        ]
-        thing = _only(kind, name, _matches(kind, name, choices) or choices)
+        choices = self._inside(kind, _within(_nodes(kind, data), scope))
+        if found and not _matches(kind, name, choices):
+            return found[0]  # For the fence to refuse.
+        thing = _only(kind, name, choices)
         shape = self._shapes.get(kind)
         return await fetch(self.ctx, kind, thing["id"], shape) if shape else thing
 
@@ -199,7 +201,7 @@ def _within(things: Iterable[Json], scope: Scope | None) -> list[Json]:
 
 def _scope_filter(kind: Kind, scope: Scope) -> Filter | None:
     owner, id = scope
-    if owner == "pipeline":  # Stages are few, and their filter lacks it.
+    if kind is STAGE:  # Their filter lacks the pipeline, and they are few.
         return None
     owned = {owner: {"id": {"eq": id}}}
     return {"or": [owned, {owner: {"null": True}}]} if kind.shared else owned

@@ -20,6 +20,12 @@ def is_none(value: Json) -> bool:
     return isinstance(value, str) and value.strip().lower() == NONE
 
 
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("it must not be blank")
+    return text
+
+
 def _priority(value: Json) -> Json:
     word = str(value).strip().lower()
     numbered = {str(number): name for number, name in enumerate(PRIORITIES)}
@@ -59,7 +65,7 @@ def _since(text: str) -> str:
 
 
 Limit: TypeAlias = Annotated[int, Field(ge=1)]
-Text: TypeAlias = Annotated[str, Field(min_length=1)]
+Text: TypeAlias = Annotated[str, AfterValidator(_not_blank)]
 Priority: TypeAlias = Annotated[
     Literal["urgent", "high", "medium", "low", "none"], BeforeValidator(_priority)
 ]

@@ -59,7 +59,7 @@ async def linear_list_projects(
     team: str | None = None,
     status: Annotated[str | None, "Such as In Progress"] = None,
     lead: str | None = None,
-    archived: bool = False,
+    include_archived: bool = False,
     limit: Limit = 25,
 ) -> Page:
     """List projects with their status, health and progress."""
@@ -71,7 +71,7 @@ async def linear_list_projects(
         status=status and await names.filter(kinds.PROJECT_STATUS, status),
         lead=lead and await names.filter(kinds.USER, lead),
     )
-    return await list_of(names, kinds.PROJECT, PROJECT_ROW, where, limit, archived=archived)
+    return await list_of(names, kinds.PROJECT, PROJECT_ROW, where, limit, archived=include_archived)
 
 
 @linear.read(scopes=READ, touches=nothing, keywords="epic overview progress members")
@@ -116,7 +116,7 @@ async def linear_save_milestone(
     """Create or edit a project's milestone."""
     refs = {"project": Ref(kinds.PROJECT, owner=True, required=True)}
     return await save(
-        ctx, kinds.MILESTONE, MILESTONE, refs, required=["project", "name"], fixed=["project"]
+        ctx, kinds.MILESTONE, MILESTONE, refs, required=["project", "name"], home="project"
     )
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, TypeAlias
 from hub.sdk import Change, Conflict, Context, Json, NotFound, Undo, dig, nothing
 from hub_linear import kinds, views
 from hub_linear.api import mutate, query
-from hub_linear.changes import creation, removal_of
+from hub_linear.changes import creation, is_own, removal_of
 from hub_linear.connector import WRITE, linear
 from hub_linear.fence import require_writable
 from hub_linear.names import Names
@@ -26,7 +26,7 @@ _OUTWARD_TYPES = {inward: outward for outward, inward in views.INVERSE_TYPES.ite
 async def linear_add_relation(ctx: Context, id: str, type: RelationType, other: str) -> Change:
     """Say that an issue blocks, is blocked by, duplicates or is related to another."""
     issue, related, existing = await _pair(ctx, id, type, other)
-    if existing:
+    if existing and not is_own(ctx, kinds.RELATION, existing):
         raise Conflict(f"{_sentence(issue, type, related)}: that relation exists already.")
     source, target = (related, issue) if type in _OUTWARD_TYPES else (issue, related)
     outward = _OUTWARD_TYPES.get(type, type)

@@ -73,7 +73,7 @@ async def linear_save_release(
         "stage": Ref(kinds.STAGE, within="pipeline", required=True),
     }
     required = ["pipeline", "name"]
-    return await save(ctx, kinds.RELEASE, RELEASE, refs, required=required, fixed=["pipeline"])
+    return await save(ctx, kinds.RELEASE, RELEASE, refs, required=required, home="pipeline")
 
 
 @linear.write(idempotent=True, scopes=WRITE, keywords="ticket version ship unlink remove")

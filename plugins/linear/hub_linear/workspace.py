@@ -8,7 +8,7 @@ from hub_linear.api import query
 from hub_linear.changes import save
 from hub_linear.connector import READ, WRITE, linear
 from hub_linear.drafts import Ref
-from hub_linear.fence import readable
+from hub_linear.fence import sift
 from hub_linear.lists import containing, given, list_of, team_filter
 from hub_linear.names import Names, find
 from hub_linear.params import Existing, Limit, Text
@@ -42,13 +42,15 @@ TEAM_IN_FULL = TEAM.plus(
 )
 USER = Shape("id name displayName email active admin guest", "timezone url statusLabel")
 STATE = Shape("id name type color description", team=named("team", kinds.TEAM))
-_LABEL = Shape("id name color description isGroup", group=named("parent", kinds.LABEL))
-LABEL = _LABEL.plus(team=named("team", kinds.TEAM))
-_LABEL_ROW = Shape(
-    "description",
-    "id color",
-    name=Field(kinds.LABEL.naming, kinds.LABEL.shown),
+LABEL = Shape(
+    "id name color description isGroup",
+    group=named("parent", kinds.LABEL),
+    team=named("team", kinds.TEAM),
 )
+_PROJECT_LABEL_ROW = Shape(
+    "", "id color", name=Field(kinds.LABEL.naming, kinds.LABEL.shown), description="description"
+)
+_LABEL_ROW = _PROJECT_LABEL_ROW.plus(team="team.key")
 TEMPLATE_ROW = Shape("id name type description", team=named("team", kinds.TEAM))
 TEMPLATE = TEMPLATE_ROW.plus("templateData")
 
@@ -60,7 +62,7 @@ async def linear_get_viewer(ctx: Context) -> Record:
     me = USER.plus(teams=teams)
     data = await query(ctx, f"viewer {{ {me.selection} }} organization {{ name urlKey }}")
     if own := dig(data, "viewer.teams"):
-        own["nodes"] = [team for team in own["nodes"] if readable(ctx, team)]
+        own["nodes"] = sift(ctx, own["nodes"])
     record = me.show(ctx, data["viewer"])
     record["organization"] = dig(data, "organization.name")
     record["workspace"] = dig(data, "organization.urlKey")
@@ -114,7 +116,7 @@ async def linear_save_state(
         STATE,
         {"team": Ref(kinds.TEAM, owner=True, required=True)},
         required=["team", "name", "type", "color"],
-        fixed=["team", "type"],
+        home="team",
         deletable=False,
     )
 
@@ -129,10 +131,10 @@ async def linear_list_labels(
     """List labels. One in a group is named Group/Label."""
     names, where = Names(ctx), given(isGroup={"eq": False})
     if of == "projects":
-        return await list_of(names, kinds.PROJECT_LABEL, _LABEL_ROW, where, limit)
+        return await list_of(names, kinds.PROJECT_LABEL, _PROJECT_LABEL_ROW, where, limit)
     if teams := await team_filter(names, team):
         where["or"] = [{"team": teams}, {"team": {"null": True}}]
-    return await list_of(names, kinds.LABEL, _LABEL_ROW.plus(team="team.key"), where, limit)
+    return await list_of(names, kinds.LABEL, _LABEL_ROW, where, limit)
 
 
 @linear.write(scopes=WRITE, touches=nothing, keywords="add rename tag")
@@ -147,8 +149,11 @@ async def linear_save_label(
     is_group: bool | None = None,
 ) -> Change:
     """Create or edit an issue label."""
-    refs = {"team": Ref(kinds.TEAM, owner=True), "group": Ref(kinds.LABEL, "parent", within="team")}
-    return await save(ctx, kinds.LABEL, LABEL, refs, required=["name"], fixed=["team"])
+    refs = {
+        "team": Ref(kinds.TEAM, owner=True, required=True),
+        "group": Ref(kinds.LABEL, "parent", within="team"),
+    }
+    return await save(ctx, kinds.LABEL, LABEL, refs, required=["name"], home="team")
 
 
 @linear.read(scopes=READ, touches=nothing, keywords="forms")
@@ -156,7 +161,7 @@ async def linear_list_templates(ctx: Context, team: str | None = None) -> Page:
     """List the templates for issues, projects and documents."""
     key = team and (await find(ctx, kinds.TEAM, team))["key"]
     data = await query(ctx, f"templates {{ {TEMPLATE_ROW.selection} }}")
-    rows = [TEMPLATE_ROW.view(raw) for raw in data["templates"] if readable(ctx, raw, shared=True)]
+    rows = [TEMPLATE_ROW.view(raw) for raw in sift(ctx, data["templates"], shared=True)]
     return Page([row for row in rows if not key or row["team"] in (key, None)])
 
 
@@ -179,4 +184,4 @@ async def linear_save_template(
     """Create or edit a template."""
     refs = {"team": Ref(kinds.TEAM, owner=True)}
     required = ["name", "type", "templateData"]
-    return await save(ctx, kinds.TEMPLATE, TEMPLATE, refs, required=required, fixed=["type"])
+    return await save(ctx, kinds.TEMPLATE, TEMPLATE, refs, required=required)

@@ -32,10 +32,10 @@ def insert(state: Json, type: str, fields: Json) -> Json:
         record = {"slugId": slug, "url": url, "documentContentId": id, **record}
         if type == "project":
             record = {"statusId": id_of("Planned"), "description": "", "priority": 0, **record}
-    elif type in ("comment", "projectUpdate"):
+    elif type in ("comment", "projectUpdate", "reaction"):
         owner = state.get("issue", {}).get(record.get("issueId"), {}).get("url", SITE)
         record = {"userId": id_of("ada"), "url": f"{owner}#comment-{id[:8]}", **record}
-    elif type == "issueLabel":
+    elif type in ("issueLabel", "workflowState"):
         record = {"isGroup": False, "color": "#95a2b3", **record}
     elif type == "projectMilestone":
         record = {"sortOrder": len(state.get(type, ())), **record}

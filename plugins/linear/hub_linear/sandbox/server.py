@@ -19,7 +19,6 @@ _TYPES = {
     "labels": "issueLabel",
     "relations": "issueRelation",
     "inverseRelations": "issueRelation",
-    "projectStatuses": "projectStatus",
     "searchIssues": "issue",
     "searchDocuments": "document",
     "children": "issue",
@@ -88,7 +87,8 @@ class Server:
             id = args["input"]["id"]
             if id in self._state.get(type, ()):
                 raise Refusal(f"conflict on insert of {type[0].upper()}{type[1:]}")
-            return {"success": True, type: insert(self._state, type, args["input"])}
+            result = "need" if type == "customerNeed" else type
+            return {"success": True, result: insert(self._state, type, args["input"])}
         records = [self._find(type, id) for id in args.get("ids") or [args["id"]]]
         for record in records:
             if verb == "Delete" and type not in _TRASHED:
@@ -148,7 +148,9 @@ class Server:
         return {name: value for name, value in given.items() if value is not graphql.Undefined}
 
     def _all(self, plural: str) -> list[Json]:
-        return list(self._state.get(_TYPES.get(plural, plural[:-1]), {}).values())
+        return list(
+            self._state.get(_TYPES.get(plural) or re.sub("(?<=us)es$|s$", "", plural), {}).values()
+        )
 
     def _record(self, id: str | None) -> tuple[str | None, Json]:
         found = ((type, records[id]) for type, records in self._state.items() if id in records)

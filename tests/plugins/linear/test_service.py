@@ -1,0 +1,150 @@
+"""Signing in, Linear's failures, and raw GraphQL."""
+
+import time
+
+import pytest
+
+from hub.sdk import HubError, Token, answer
+from hub_linear.connector import sign
+from hub_linear.errors import interpret
+
+
+def failure(message="No", path=None, data=None, **extensions):
+    return {"data": data, "errors": [{"message": message, "path": path, "extensions": extensions}]}
+
+
+def error_of(status, body, headers=None):
+    with pytest.raises(HubError) as caught:
+        interpret(answer(status, body, headers))
+    return caught.value
+
+
+@pytest.mark.parametrize(
+    ("token", "header"),
+    [
+        (Token("lin_api_key"), "lin_api_key"),
+        (Token("lin_oauth_token"), "Bearer lin_oauth_token"),
+        (Token("ab" * 32), "Bearer " + "ab" * 32),
+        (Token("other", oauth=True), "Bearer other"),
+    ],
+)
+def test_only_oauth_tokens_get_bearer(token, header):
+    assert sign(token) == {"Authorization": header}
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "type", "code"),
+    [
+        (400, failure(code="RATELIMITED"), "rate_limited", None),
+        (400, failure(type="authentication error"), "auth_error", "revoked"),
+        (401, failure("Token expired", code="AUTHENTICATION_ERROR"), "auth_error", "expired"),
+        (
+            400,
+            failure("You're using an API key as a Bearer token"),
+            "auth_error",
+            "wrong_token_type",
+        ),
+        (400, failure("Invalid scope: `write` required"), "permission_denied", "missing_scope"),
+        (200, failure(type="feature not accessible"), "permission_denied", None),
+        (200, failure(type="forbidden"), "permission_denied", None),
+        (400, failure("Query too complex"), "validation_error", None),
+        (200, failure(type="lock timeout"), "network_error", None),
+        (200, {"errors": ["odd"]}, "tool_error", None),
+        (503, failure(code="SERVICE_UNAVAILABLE"), "network_error", None),
+        (502, "Bad gateway", "network_error", None),
+    ],
+)
+def test_a_failure_gets_its_type_and_code(status, body, type, code):
+    error = error_of(status, body)
+    assert (error.type, error.code) == (type, code)
+
+
+def test_the_wait_is_for_the_budget_that_is_spent():
+    def budget(name, left, seconds):
+        reset = int((time.time() + seconds) * 1000)
+        return {f"x-ratelimit-{name}-remaining": str(left), f"x-ratelimit-{name}-reset": str(reset)}
+
+    headers = budget("requests", 900, 3600) | budget("endpoint-requests", 0, 600)
+    assert 300 < error_of(400, failure(code="RATELIMITED"), headers).retry_after <= 600
+
+
+async def test_status_is_a_real_check(connect, upstream, state):
+    call = await connect()
+    assert (await call.hub.status())["linear"]["status"] == "connected"
+    assert upstream.requests[0].headers["authorization"].startswith("lin_api_")
+    upstream.post("/graphql").answers(failure(code="AUTHENTICATION_ERROR"), status=401)
+    refused = await connect(botToken="garbage-key")
+    assert (await refused.hub.status())["linear"]["status"] != "connected"
+
+
+async def test_what_the_emulator_supports_works_there(connect, emulator):
+    call = await connect(**emulator.entry("linear"))
+    assert (await call.hub.status())["linear"]["workspace"] == "acme"
+    assert "Todo" in (await call("list_teams"))[0]["states"]
+    assert await call("run_query", query="{ viewer { name } }") == {"viewer": {"name": "Ada"}}
+
+
+async def test_a_base_url_may_end_in_graphql(connect, upstream, state):
+    assert await (await connect(baseUrl=f"{upstream.url}/graphql"))("list_teams")
+
+
+async def test_a_query_is_retried_after_an_outage(call, upstream):
+    upstream.post("/graphql", when=lambda _: len(upstream.requests) == 1).answers(status=503)
+    assert (await call("get_issue", id="ENG-1"))["identifier"] == "ENG-1"
+
+
+async def test_a_field_that_fails_alone_is_noted(call, upstream):
+    data = {"issue": {"identifier": "ENG-1", "project": None}}
+    upstream.post("/graphql").answers(
+        failure("Hidden", ["issue", "project"], data, type="forbidden")
+    )
+    result = await call.result("get_issue", id="ENG-1")
+    assert result.success and "issue.project: Hidden" in result.text
+
+
+async def test_a_change_that_fails_only_in_being_read_back_is_no_plain_failure(call, upstream):
+    route = upstream.post("/graphql", when=lambda request: "issueUpdate" in request.json["query"])
+    route.answers(failure("Hidden", ["issueUpdate", "issue", "team"], type="forbidden"))
+    assert (await call.error("update_issue", id="ENG-1", title="T"))["type"] == "outcome_unknown"
+
+
+async def test_success_false_is_a_failure(call, upstream):
+    route = upstream.post("/graphql", when=lambda request: "issueUpdate" in request.json["query"])
+    route.answers({"data": {"issueUpdate": {"success": False, "issue": None}}})
+    assert (await call.error("update_issue", id="ENG-1", title="T"))["type"] == "tool_error"
+
+
+DELETE = 'issueDelete(id: "ENG-1") { success }'
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        f"mutation {{ {DELETE} }}",
+        f"# query\n,mutation query {{ {DELETE} }}",
+        f"query A {{ viewer {{ id }} }} mutation B {{ {DELETE} }}",
+        "subscription { issueCreated { id } }",
+        "{ harmless: pushSubscriptionTest { success } }",
+        "{ ... on Query { pushSubscriptionTest { success } } }",
+        "{ viewer {",
+        "{ a " * 2000 + "}" * 2000,
+        "",
+    ],
+    ids=lambda query: query[:30],
+)
+async def test_a_raw_read_takes_nothing_but_one_query(call, upstream, query):
+    assert (await call.error("run_query", query=query))["type"] == "validation_error"
+    assert not upstream.requests
+
+
+async def test_a_raw_read_may_speak_of_mutations(call):
+    query = '# mutation\n{ searchIssues(term: "mutation { x }", first: 1) { nodes { id } } }'
+    assert await call("run_query", query=query) == {"searchIssues": {"nodes": []}}
+
+
+async def test_a_raw_write_needs_approval_and_is_one_mutation(connect, state, writes):
+    call = await connect(mode="edit")
+    error = await call.error("run_mutation", mutation=f"mutation {{ {DELETE} }}")
+    assert error["type"] == "approval_required"
+    error = await call.error("run_mutation", mutation=f"mutation {{ a: {DELETE} b: {DELETE} }}")
+    assert error["type"] == "validation_error" and not writes()
