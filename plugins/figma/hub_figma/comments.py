@@ -30,7 +30,11 @@ COMMENT = View(
 )
 
 
-@figma.read(core=True, scopes=scope("file_comments:read"), keywords="feedback review mockup notes")
+@figma.read(
+    core=True,
+    scopes=scope("file_comments:read"),
+    keywords="feedback review mockup notes design designer unresolved said",
+)
 async def figma_get_comments(ctx: Context, file_key: FileKey, unresolved: bool = False) -> Page:
     """List a file's comments."""
     comments = await _comments(ctx)
@@ -58,7 +62,7 @@ def _pick(comments: list[Json], id: str) -> Json:
     raise NotFound(f"The file has no comment {id}.", hint="figma_get_comments lists them.")
 
 
-@figma.write(scopes=WRITE, keywords="post reply feedback review note mockup")
+@figma.write(scopes=WRITE, keywords="post reply feedback review note mockup ask tell designer")
 async def figma_add_comment(
     ctx: Context,
     file_key: FileKey,

@@ -5,14 +5,13 @@ for each node, and is then read a node at a time. Either way a node is Figma's o
 """
 
 import asyncio
-import re
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias, TypeVar
 
-from hub.sdk import Json, ToolError, dumps, loads
+from hub.sdk import Json, ToolError, dumps, loads, mend_surrogates
 
 T = TypeVar("T")
 Node: TypeAlias = dict[str, Any]
@@ -151,8 +150,6 @@ def split(source: Path, target: Path) -> None:
 class _Mended:
     """A file whose halves of surrogate pairs, which the parser refuses, read as U+FFFD."""
 
-    _ESCAPE = re.compile(rb"\\(?:\\|ud[89ab]..\\ud[c-f]..|(ud[89a-f]..))", re.IGNORECASE)
-
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
 
@@ -160,7 +157,7 @@ class _Mended:
         chunk = bytearray(self._file.read(size))
         while b"\\" in chunk[-12:] and (more := self._file.read(12)):  # Never part an escape.
             chunk += more
-        return self._ESCAPE.sub(lambda match: rb"\ufffd" if match[1] else match[0], bytes(chunk))
+        return mend_surrogates(bytes(chunk))
 
 
 def _rows(events: Iterable[tuple[str, Json]]) -> Iterator[tuple[Json, ...]]:

@@ -25,13 +25,17 @@ FILE = View(
 VERSION = View("id created_at label description", user="user.handle")
 
 
-@figma.read(core=True, scopes=CONTENT, keywords="mockup wireframe design board screens overview")
+@figma.read(
+    core=True,
+    scopes=CONTENT,
+    keywords="mockup wireframe design board screens overview structure sections contents flow",
+)
 async def figma_get_file(
     ctx: Context,
     file_key: FileKey,
     depth: Annotated[int | None, unlisted(ge=1), "Levels to detail"] = None,
     version: str | None = None,
-) -> Json:
+) -> str | dict[str, Json]:
     """Outline a design's pages and frames."""
     levels = min(depth or (DEEPEST if ctx.raw else _OUTLINE), DEEPEST)
     # One level more shows which nodes have children.
@@ -48,16 +52,22 @@ async def figma_get_file(
     return "\n".join([f"file {dumps(copy.answer.get('name'))} version {copy.version}", *lines])
 
 
-@figma.read(core=True, scopes=CONTENT, keywords="mockup frame layer screen inspect css implement")
+@figma.read(
+    core=True,
+    scopes=CONTENT,
+    keywords="mockup frame layer screen inspect css implement design code html react spacing "
+    "padding margin size width height layout font color hex background border radius "
+    "shadow text specs button",
+)
 async def figma_get_nodes(
     ctx: Context,
     file_key: FileKey,
     ids: NodeIds,
     depth: Annotated[int | None, unlisted(ge=0)] = None,
-    every_layer: Annotated[bool, "Hidden too"] = False,
+    every_layer: Annotated[bool, "Hidden and inside icons too"] = False,
     version: str | None = None,
-) -> Json:
-    """Get layout, style and text. X1 repeats an earlier X1(...)."""
+) -> str | dict[str, Json]:
+    """Get layout, style and text. X1 repeats an earlier X1(...); | marks a text run."""
     levels = DEEPEST if depth is None else min(depth, DEEPEST)
     want = Want(file_key, ids, None if depth is None else levels + 1, version)
     async with reading(ctx, want) as copy:
@@ -76,7 +86,9 @@ async def figma_get_nodes(
     return "\n".join([f"file {dumps(copy.answer.get('name'))}", *lines])
 
 
-def _as_nodes_answer(copy: Copy, ids: list[str], found: dict[str, Node | None], depth: int) -> Json:
+def _as_nodes_answer(
+    copy: Copy, ids: list[str], found: dict[str, Node | None], depth: int
+) -> dict[str, Json]:
     """What the nodes endpoint sends, whichever request the copy came from."""
     asked = copy.answer.get("nodes") or {}
     tables = {name: copy.table(name) for name in TABLES}
@@ -113,7 +125,10 @@ async def _variable_names(ctx: Context, key: str) -> dict[str, str]:
     return {id: item.get("name") for id, item in (dig(answer, "meta.variables") or {}).items()}
 
 
-@figma.read(scopes=CONTENT, keywords="search layer frame screen icon copy wording locate")
+@figma.read(
+    scopes=CONTENT,
+    keywords="search layer frame screen icon copy wording locate where mockup button label",
+)
 async def figma_find_nodes(
     ctx: Context,
     file_key: FileKey,
@@ -148,14 +163,19 @@ def _hit(node: Node, ancestors: list[Node]) -> Record:
     return Record(fields, plain(node, 0))
 
 
-@figma.read(scopes=scope("file_metadata:read"), keywords="metadata owner modified edited when")
+@figma.read(
+    scopes=scope("file_metadata:read"), keywords="metadata owner modified edited when design mockup"
+)
 async def figma_get_file_info(ctx: Context, file_key: FileKey) -> Json:
     """Get a file's name, folder, creator and last edit, without spending a file read."""
     file = dig(await ctx.get("/v1/files/{file_key}/meta"), "file")
     return FILE(file or {}, key=file_key, url=dig(file, "url") or links.url(file_key))
 
 
-@figma.read(scopes=scope("file_versions:read"), keywords="history revisions changes earlier")
+@figma.read(
+    scopes=scope("file_versions:read"),
+    keywords="history revisions changes earlier design mockup who previous",
+)
 async def figma_list_versions(
     ctx: Context, file_key: FileKey, limit: Annotated[int, Field(ge=1, le=500)] = 30
 ) -> Page:

@@ -37,7 +37,12 @@ _SHOWN_PIXELS = 8000
 _SIGNATURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif", b"RIFF": "webp"}
 
 
-@figma.read(core=True, scopes=CONTENT, keywords="screenshot render picture icon asset download see")
+@figma.read(
+    core=True,
+    scopes=CONTENT,
+    keywords="screenshot render picture icon asset download see png svg jpg pdf look preview "
+    "thumbnail screen frame mockup design",
+)
 async def figma_export_images(
     ctx: Context,
     file_key: FileKey,
@@ -108,7 +113,9 @@ class _Renders:
 
     async def _render(self, ids: list[str]) -> dict[str, str | None]:
         query = {"ids": ",".join(ids), **self._query}
-        answer = await self._ctx.get("/v1/images/{key}", query, key=self._key)
+        answer = await self._ctx.json(
+            Request("GET", "/v1/images/{file_key}", query=query, limited_by=self._key)
+        )
         if problem := dig(answer, "err"):
             raise ToolError(f"Figma could not render: {problem}", hint="Ask for fewer or smaller.")
         return dig(answer, "images") or {}

@@ -47,7 +47,11 @@ TEAM_VIEWS = {
 }
 
 
-@figma.read(core=True, scopes=PUBLISHED + CONTENT[:1], keywords="design system variants symbols")
+@figma.read(
+    core=True,
+    scopes=PUBLISHED + CONTENT[:1],
+    keywords="design system variants symbols reusable ui kit buttons",
+)
 async def figma_get_components(ctx: Context, file_key: FileKey, local: Local = False) -> Json:
     """List a file's components."""
     if not local and (published := await _published(ctx, "components")):
@@ -70,7 +74,7 @@ async def figma_get_components(ctx: Context, file_key: FileKey, local: Local = F
     keywords="design tokens colors fonts typography text effects shadows",
 )
 async def figma_get_styles(
-    ctx: Context, file_key: FileKey, local: Annotated[bool, "With values"] = False
+    ctx: Context, file_key: FileKey, local: Annotated[bool, "Unpublished too, with values"] = False
 ) -> Json:
     """List a file's styles."""
     if not local and (published := await _published(ctx, "styles")):

@@ -48,7 +48,7 @@ class Want:
     def request(self) -> Request:
         query = {"ids": ",".join(self.ids) or None, "depth": self.depth, "version": self.version}
         path = "/v1/files/{key}/nodes" if self.ids else "/v1/files/{key}"
-        return Request("GET", path, {"key": self.key}, query)
+        return Request("GET", path, {"key": self.key}, query, limited_by=self.key)
 
     @property
     def stem(self) -> str:
@@ -66,7 +66,8 @@ def folder_of(ctx: Context, key: str, version: str | None = None) -> Path:
 
 async def file_meta(ctx: Context, key: str) -> Json:
     """The file's metadata, or None with a note."""
-    answer = await ctx.optional("the file's version", ctx.get("/v1/files/{key}/meta", key=key))
+    request = Request("GET", "/v1/files/{key}/meta", {"key": key}, limited_by=key)
+    answer = await ctx.optional("the file's version", ctx.json(request))
     return dig(answer, "file")
 
 

@@ -230,3 +230,9 @@ async def test_half_an_emoji_spoils_nothing_else(tools, upstream, padding, half)
     body = json.dumps(file(text("1:1", "CUT|😀 whole"))).replace("CUT", half) + " " * padding
     upstream.get("/v1/files/KEY").answers(text=body)
     assert "|😀 whole" in await tools.data("get_file", fileKey="KEY", depth=2)
+
+
+async def test_one_file_s_spent_quota_does_not_bar_a_file_of_another_plan(tools, design, upstream):
+    upstream.get("/v1/files/STARTER").answers(**LIMITED, **FOR_DAYS)
+    await tools.error("get_file", fileKey="STARTER")
+    assert "1:1" in await tools.data("get_file", fileKey="KEY")
