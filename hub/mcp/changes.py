@@ -1,0 +1,75 @@
+"""Tells clients that their lists have changed. A user's clients share one watch."""
+
+import asyncio
+import contextlib
+from collections.abc import Hashable, Iterator
+from typing import Any
+
+import mcp_types as types
+from mcp.server.context import ServerRequestContext
+from mcp.server.session import ServerSession
+from mcp.server.subscriptions import (
+    InMemorySubscriptionBus,
+    ListenHandler,
+    PromptsListChanged,
+    ServerEvent,
+    ToolsListChanged,
+)
+
+from hub.core import Hub
+
+
+class _Watch:
+    def __init__(self, hub: Hub) -> None:
+        self.bus = InMemorySubscriptionBus()
+        self.listen = ListenHandler(self.bus)
+        self.clients = 0
+        self.task = hub.services.chores.start(self._publish(hub))
+
+    async def _publish(self, hub: Hub) -> None:
+        async for _ in hub.tool_changes():
+            await self.bus.publish(ToolsListChanged())
+            await self.bus.publish(PromptsListChanged())
+
+
+class Changes:
+    def __init__(self) -> None:
+        self._watches: dict[Hashable, _Watch] = {}
+
+    async def listen(
+        self,
+        hub: Hub,
+        request: ServerRequestContext[Any, Any],
+        params: types.SubscriptionsListenRequestParams,
+    ) -> types.SubscriptionsListenResult:
+        """Serve a modern client's subscription."""
+        with self._watching(hub) as watch:
+            return await watch.listen(request, params)
+
+    async def push(self, hub: Hub, session: ServerSession) -> None:
+        """Notify a legacy client, which does not ask, for as long as its session lasts."""
+        events: asyncio.Queue[ServerEvent] = asyncio.Queue()
+        with self._watching(hub) as watch, contextlib.ExitStack() as leaving:
+            leaving.callback(watch.bus.subscribe(events.put_nowait))
+            while True:
+                if isinstance(await events.get(), ToolsListChanged):
+                    await session.send_tool_list_changed()
+                else:
+                    await session.send_prompt_list_changed()
+
+    def close(self) -> None:
+        """End every subscription in good order."""
+        for watch in self._watches.values():
+            watch.listen.close()
+
+    @contextlib.contextmanager
+    def _watching(self, hub: Hub) -> Iterator[_Watch]:
+        key = hub.catalog
+        watch = self._watches[key] = self._watches.get(key) or _Watch(hub)
+        watch.clients += 1
+        try:
+            yield watch
+        finally:
+            watch.clients -= 1
+            if not watch.clients:
+                self._watches.pop(key).task.cancel()

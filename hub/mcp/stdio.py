@@ -1,0 +1,70 @@
+"""MCP on this process's standard streams."""
+
+import asyncio
+import os
+import secrets
+import sys
+import threading
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Any, cast
+
+from hub.core import Hub
+
+LONGEST_LINE = 16 << 20
+
+
+class Wire:
+    """Takes stdin and stdout for the protocol, so that whatever else prints goes to stderr.
+
+    It stands in for the SDK's own files, which hop to a worker thread three times a message.
+    """
+
+    def __init__(self) -> None:
+        self._input = os.fdopen(os.dup(0), "rb")
+        self._output = os.fdopen(os.dup(1), "wb")
+        self._lines: asyncio.Queue[bytes] = asyncio.Queue()
+        with open(os.devnull, "rb") as nothing:  # noqa: PTH123
+            os.dup2(nothing.fileno(), 0)
+        os.dup2(2, 1)
+        sys.stdout = sys.stderr
+
+    async def __aiter__(self) -> AsyncIterator[str]:
+        loop = asyncio.get_running_loop()
+        threading.Thread(target=self._read, args=[loop], daemon=True).start()
+        while line := await self._lines.get():
+            if text := line.decode(errors="replace").lstrip("\ufeff").strip():
+                yield text
+
+    def _read(self, loop: asyncio.AbstractEventLoop) -> None:
+        with suppress(RuntimeError):  # The loop has closed.
+            with suppress(OSError):
+                while line := self._input.readline(LONGEST_LINE):
+                    loop.call_soon_threadsafe(self._lines.put_nowait, line)
+            loop.call_soon_threadsafe(self.close)
+
+    async def write(self, text: str) -> None:
+        try:
+            self._output.write(text.encode())
+            self._output.flush()
+        except OSError:  # The client has gone.
+            self.close()
+
+    async def flush(self) -> None:
+        """Each write has."""
+
+    def close(self) -> None:
+        """End the session, as the end of the input does."""
+        self._lines.put_nowait(b"")
+
+
+async def serve(hub: Hub, wire: Wire) -> None:
+    """Serve one client until its input ends. The process is its session."""
+    from mcp.server.stdio import stdio_server
+
+    from hub.mcp.server import HubServer, Peer
+
+    peer = Peer(hub.acting_as(interface="mcp", session=f"stdio:{secrets.token_hex(6)}"))
+    server = HubServer(lambda _: peer)
+    async with stdio_server(cast(Any, wire), cast(Any, wire)) as (reading, writing):
+        await server.run(reading, writing, server.create_initialization_options())

@@ -1,0 +1,43 @@
+"""The `requestState` of a question to a modern client.
+
+A ticket is a random name for a row in the store. So it reveals nothing and cannot be forged,
+any process on that store can redeem it, and only one ever does.
+"""
+
+import secrets
+import time
+
+from hub.base import json
+from hub.base.json import Json
+from hub.store.approvals import LIFETIME
+from hub.store.database import Database, Schema
+
+SQL = Schema(
+    "tickets",
+    [["CREATE TABLE tickets (digest TEXT PRIMARY KEY, approval TEXT, expires DOUBLE PRECISION)"]],
+)
+
+
+class Tickets:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def issue(self, subject: Json, approval_id: str) -> str:
+        """A ticket that is good for this subject alone."""
+        ticket, now = secrets.token_urlsafe(24), time.time()
+        row = (json.digest(ticket, subject), approval_id, now + LIFETIME)
+        await self._database.run(
+            SQL("DELETE FROM tickets WHERE expires < ?", now),
+            SQL("INSERT INTO tickets VALUES (?, ?, ?)", *row),
+        )
+        return ticket
+
+    async def redeem(self, subject: Json, ticket: str) -> str | None:
+        """Use a ticket up. Gives the id of its approval."""
+        rows = await self._database.run(
+            SQL(
+                "DELETE FROM tickets WHERE digest = ? AND expires > ? RETURNING approval",
+                *(json.digest(ticket, subject), time.time()),
+            )
+        )
+        return rows[0]["approval"] if rows else None

@@ -1,0 +1,182 @@
+"""The one place that turns a request into a caller and a role."""
+
+import base64
+import enum
+import hashlib
+import ipaddress
+import secrets
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TypeAlias
+
+from filelock import FileLock
+from starlette.requests import Request
+
+from hub.base.errors import ConfigurationError, PermissionDenied
+from hub.base.folders import write_atomically
+from hub.base.json import Json
+from hub.base.secrets import remember
+from hub.server.replies import Unauthorized
+
+KEY_FILE = "api-key"
+_FORWARDING = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
+
+
+class Role(enum.Enum):
+    NOBODY = enum.auto()
+    LOCAL = enum.auto()
+    """A plain local request with no key, while none is configured."""
+    AGENT = enum.auto()
+    """Calls tools, but can neither approve nor configure."""
+    USER = enum.auto()
+    OPERATOR = enum.auto()
+
+
+class Access(enum.Enum):
+    """Who may use a route."""
+
+    OPEN = frozenset(Role)
+    LOCAL = frozenset({Role.LOCAL, Role.AGENT, Role.USER, Role.OPERATOR})
+    ACCOUNT = frozenset({Role.LOCAL, Role.USER, Role.OPERATOR})
+    CALLER = frozenset({Role.AGENT, Role.USER, Role.OPERATOR})
+    PERSON = frozenset({Role.USER, Role.OPERATOR})
+    OPERATOR = frozenset({Role.OPERATOR})
+
+    def admits(self, role: Role) -> bool:
+        return role in self.value
+
+
+@dataclass(frozen=True)
+class Visitor:
+    role: Role
+    name: str
+    """Of the key or user, and no secret. An agent's session over HTTP goes by it."""
+    caller: Mapping[str, Json] = field(default_factory=dict)
+    """The fields of `Caller` that are this visitor's own."""
+
+
+NOBODY = Visitor(Role.NOBODY, "nobody")
+NEIGHBOUR = Visitor(Role.LOCAL, "local")
+OPERATOR = Visitor(Role.OPERATOR, "operator")
+
+Verifier: TypeAlias = Callable[[str], Awaitable[Visitor | None]]
+"""Says whose a bearer token is, or None if it does not know it."""
+
+
+class Gate:
+    def __init__(
+        self, environ: Mapping[str, str], state: Path | None, origins: frozenset[str], host: str
+    ) -> None:
+        key = environ.get("NIKHUB_API_KEY", "").strip()
+        password = environ.get("NIKCLI_SERVER_PASSWORD", "")
+        self.locked = bool(key or password)
+        """Whether local requests need a key too."""
+        self.made_key = None if key else _kept_key(state)
+        self.verifiers: list[Verifier] = []
+        """Asked in turn about a bearer token that is not the operator's key."""
+        login = f"{environ.get('NIKCLI_SERVER_USERNAME') or 'nikcli'}:{password}".encode()
+        self._key = _hashed((self.made_key or key).encode())
+        self._login = _hashed(login) if password else None
+        self._origins = origins
+        self._is_private = _is_loopback(host)
+        for secret in (key, self.made_key, password):
+            remember(secret)
+
+    async def admit(self, request: Request, access: Access) -> Visitor:
+        if access is Access.OPEN:
+            return NOBODY
+        if (origin := request.headers.get("origin")) and not self._is_ours(origin, request):
+            raise PermissionDenied(
+                f"Pages of {origin[:200]} may not use this server.",
+                hint="If that is its own address, list it in hub.server.origins.",
+            )
+        visitor = await self._identify(request)
+        if access.admits(visitor.role):
+            return visitor
+        if visitor.role in (Role.NOBODY, Role.LOCAL):
+            raise self._unauthorized("This needs a key.")
+        raise PermissionDenied(
+            f"This is not open to {visitor.role.name.lower()}s.", hint="Ask the server's operator."
+        )
+
+    async def _identify(self, request: Request) -> Visitor:
+        scheme, _, token = request.headers.get("authorization", "").strip().partition(" ")
+        scheme, token = scheme.lower(), token.strip()
+        if not scheme:
+            return NEIGHBOUR if not self.locked and _is_plainly_local(request) else NOBODY
+        if scheme == "basic" and self._login:
+            with suppress(ValueError):
+                if secrets.compare_digest(_hashed(base64.b64decode(token)), self._login):
+                    return OPERATOR
+        elif scheme == "bearer":
+            if secrets.compare_digest(_hashed(token.encode("latin-1")), self._key):
+                return OPERATOR
+            for verify in self.verifiers:
+                if visitor := await verify(token):
+                    return visitor
+        raise self._unauthorized("The key or password was refused.")
+
+    def _is_ours(self, origin: str, request: Request) -> bool:
+        """On loopback, a foreign name for both page and server means DNS rebinding."""
+        host = request.headers.get("host", "").lower()
+        same = origin.lower().partition("://")[2] == host
+        return origin.lower() in self._origins or (
+            same and (not self._is_private or _names_loopback(host))
+        )
+
+    def _unauthorized(self, message: str) -> Unauthorized:
+        where = "in the link that nikhub serve printed" if self.made_key else "NIKHUB_API_KEY"
+        error = Unauthorized(message, hint=f"Send `Authorization: Bearer KEY`; the key is {where}.")
+        error.challenge = 'Basic realm="nikhub", Bearer' if self._login else "Bearer"
+        return error
+
+
+def _hashed(secret: bytes) -> bytes:
+    return hashlib.sha256(secret).digest()
+
+
+def _is_plainly_local(request: Request) -> bool:
+    headers = request.headers
+    return (
+        request.client is not None
+        and _is_loopback(request.client.host)
+        and _names_loopback(headers.get("host", ""))
+        and headers.get("sec-fetch-site") not in ("cross-site", "same-site")
+        and not any(name in headers for name in _FORWARDING)
+    )
+
+
+def _names_loopback(host: str) -> bool:
+    """Of a Host header: a name or a bracketed address, and perhaps a port."""
+    name, colon, port = host.rpartition(":")
+    name = name if colon and port.isdigit() else host
+    return name.lower() == "localhost" or _is_loopback(name.strip("[]"))
+
+
+def _is_loopback(address: str) -> bool:
+    try:
+        return ipaddress.ip_address(address.removeprefix("::ffff:")).is_loopback
+    except ValueError:
+        return False
+
+
+def _kept_key(state: Path | None) -> str:
+    """The key that was made at the first start. With no state folder it lasts for this run."""
+    fresh = f"nikhub_{secrets.token_urlsafe(32)}"
+    if state is None:
+        return fresh
+    path = state / KEY_FILE
+    try:
+        state.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with FileLock(f"{path}.lock"):
+            if path.exists() and (kept := path.read_text("utf-8-sig", "replace").strip()):
+                return kept
+            write_atomically(path, f"{fresh}\n".encode())
+    except OSError as error:
+        raise ConfigurationError(
+            f"Cannot keep the server's key in {path} ({error.strerror}).",
+            hint="Set NIKHUB_API_KEY, or move the folder with NIKHUB_STATE_DIR.",
+        ) from None
+    return fresh

@@ -1,0 +1,96 @@
+"""Connectors and their logins. nikcli's source and its docs spell some routes differently."""
+
+from dataclasses import asdict
+
+from hub.base.json import Json
+from hub.config.placement import Scope
+from hub.server.access import Access
+from hub.server.routing import Area, Body, Visit
+
+area = Area("connectors")
+
+DONE = {"success": True}
+
+
+class Choice(Body):
+    name: str | None = None
+
+
+class Secret(Body):
+    secret: str
+    field: str | None = None
+
+
+class NewConnector(Body):
+    type: str
+    scope: Scope = None
+    fields: dict[str, Json] = {}  # noqa: RUF012
+
+
+@area.get("/connectors", Access.LOCAL)
+@area.get("/connectors/status", Access.LOCAL)
+async def status(visit: Visit, fresh: bool = False) -> Json:
+    """Each connector's health, by name."""
+    return await visit.hub.status(fresh=fresh)
+
+
+@area.post("/connectors/invalidate", Access.LOCAL)
+async def invalidate(visit: Visit, body: Choice) -> Json:
+    """Forget what is cached for one connector, or for all."""
+    await visit.hub.invalidate(body.name)
+    return DONE
+
+
+@area.post("/connectors/{name}/invalidate", Access.LOCAL)
+async def invalidate_one(visit: Visit, name: str) -> Json:
+    """Forget what is cached for one connector."""
+    await visit.hub.invalidate(name)
+    return DONE
+
+
+@area.post("/connectors/{name}/auth", Access.ACCOUNT)
+async def sign_in(visit: Visit, name: str, body: dict[str, Json]) -> Json:
+    """Save a credential, untried: `token`, `botToken` or `apiKey`, as in nikcli's auth store."""
+    stored = await visit.hub.accounts.save_record(name, body)
+    return _done(stored.warnings)
+
+
+@area.delete("/connectors/{name}/auth", Access.ACCOUNT)
+async def sign_out(visit: Visit, name: str) -> Json:
+    """Remove all that is saved for a connector."""
+    return _done((await visit.hub.accounts.logout(name)).warnings)
+
+
+@area.get("/connectors/{name}/auth", Access.PERSON)
+async def ways_to_sign_in(visit: Visit, name: str, field: str | None = None) -> Json:
+    """How a connector can be signed in. No secret is ever given back."""
+    return asdict(await visit.hub.accounts.ways(name, field))
+
+
+@area.put("/connectors/{name}/auth", Access.PERSON)
+async def save_secret(visit: Visit, name: str, body: Secret) -> Json:
+    """Save the credential, or the secret setting that `field` names."""
+    return asdict(await visit.hub.accounts.save(name, body.secret, body.field))
+
+
+@area.post("/connectors/{name}/auth/trial", Access.PERSON)
+async def try_secret(visit: Visit, name: str, body: Secret) -> Json:
+    """Ask the service about a secret, and save nothing."""
+    return asdict(await visit.hub.accounts.try_out(name, body.secret, body.field))
+
+
+@area.put("/config/connectors/{name}", Access.OPERATOR)
+async def add(visit: Visit, name: str, body: NewConnector) -> Json:
+    """Add a connector to the config."""
+    fields = {key: v for key, v in body.fields.items() if key not in ("name", "type", "scope")}
+    return {"file": await visit.hub.accounts.add(name, body.type, scope=body.scope, **fields)}
+
+
+@area.delete("/config/connectors/{name}", Access.OPERATOR)
+async def remove(visit: Visit, name: str) -> Json:
+    """Remove a connector from the config. Its login stays."""
+    return {"files": await visit.hub.accounts.remove(name)}
+
+
+def _done(warnings: tuple[str, ...]) -> Json:
+    return DONE | {"warnings": warnings} if warnings else DONE

@@ -1,0 +1,37 @@
+"""What the routes of one running server share."""
+
+import asyncio
+from typing import Any
+
+from hub.core import Hub
+from hub.server.access import Gate
+from hub.server.settings import Settings
+
+_REACHED_AT = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+class Site:
+    def __init__(self, hub: Hub, address: tuple[str, int]) -> None:
+        services = hub.services
+        self.hub = hub.acting_as(interface="http")
+        """The operator's."""
+        self.address = address
+        self.settings = Settings.of(services.source.current().settings)
+        self.gate = Gate(
+            services.environ, services.folders.state, self.settings.origins, address[0]
+        )
+        self.closing = asyncio.Event()
+        """Set when the shutdown begins."""
+        self.parts: dict[str, Any] = {}
+        """What each area's lifespan keeps for its handlers, by the area's name."""
+
+    @property
+    def url(self) -> str:
+        host, port = self.address
+        host = _REACHED_AT.get(host, host)
+        return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+    @property
+    def link(self) -> str:
+        """The dashboard's. A browser keeps the fragment to itself."""
+        return f"{self.url}/#key={self.gate.made_key}" if self.gate.made_key else f"{self.url}/"
