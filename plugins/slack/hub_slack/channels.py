@@ -38,43 +38,38 @@ async def slack_list_channels(
     if unknown := [kind for kind in wanted if kind not in _TYPES]:
         raise InvalidInput(f"{unknown[0]!r} is not a type.", hint=f"Use: {', '.join(_TYPES)}.")
     words = (query or "").strip().removeprefix("#").casefold()
-
-    async def shown(ctx: Context, found: Sequence[Json]) -> list[Record]:
-        return await views.channels(ctx, await places.within_fence(ctx, found))
-
     if words and not mine and not {"im", "mpim"} & set(wanted):
         page = await directory.search(ctx, CHANNELS, words, limit)
-        fitting = [
-            c for c in page.items if not wanted or _TYPES[bool(c.get("is_private"))] in wanted
-        ]
-        return replace(page, items=await shown(ctx, fitting))
-
-    def candidates(body: Json) -> list[Json]:
-        found = body.get("channels") or []
-        # A DM's place in the fence takes a look-up, so `shown` decides on it.
-        return [c for c in found if c.get("is_im") or ctx.allows(places.names_of_channel(c))]
-
-    async def matching(ctx: Context, found: Sequence[Json]) -> list[Record]:
-        directory.learn(ctx, CHANNELS, *({"is_member": mine} | channel for channel in found))
-        return [
-            channel
-            for channel in await shown(ctx, found)
-            if words
-            in f"{channel['name']} {channel['topic'] or ''} {channel['purpose'] or ''}".casefold()
-        ]
-
-    method = "users.conversations" if mine else "conversations.list"
-    size = LARGEST_PAGE if words or ctx.fence is not None else limit
+        found = [c for c in page.items if not wanted or _type_of(c) in wanted]
+        return replace(page, items=await _shown(ctx, found))
     page = await views.listed(
         ctx,
-        method,
-        candidates,
-        matching,
-        size,
+        "users.conversations" if mine else "conversations.list",
+        "channels",
+        _learnt,
+        LARGEST_PAGE if words or ctx.fence is not None else limit,
         types=",".join(wanted) or None,
         exclude_archived=True,
     )
-    return replace(page, limit=limit)
+    return Page([channel for channel in page.items if words in _about(channel)], page.next, limit)
+
+
+def _type_of(channel: Json) -> str:
+    return "private_channel" if channel.get("is_private") else "public_channel"
+
+
+def _about(channel: Record) -> str:
+    return " ".join(channel[key] or "" for key in ("name", "topic", "purpose")).casefold()
+
+
+async def _shown(ctx: Context, found: Sequence[Json]) -> list[Record]:
+    return await views.channels(ctx, await places.within_fence(ctx, found))
+
+
+async def _learnt(ctx: Context, found: Sequence[Json]) -> list[Record]:
+    """Whatever is listed can then be named without another request."""
+    directory.learn(ctx, CHANNELS, *found)
+    return await _shown(ctx, found)
 
 
 @slack.read(core=True, scopes=any_conversation("read"), keywords="details about")

@@ -31,9 +31,9 @@ def seed() -> dict[str, Json]:
         return {"type": "message", "ts": ago(minutes), "user": user, "text": text, **more}
 
     alert = {
-        "title": "CI failed on main",
+        "title": "CI failed on fix-checkout",
         "title_link": "https://github.com/acme/site/actions",
-        "text": "The checkout tests failed.",
+        "text": "tests/test_checkout.py::test_a_retry_charges_once failed.",
         "fields": [{"title": "Repository", "value": "acme/site"}],
     }
     from_ci = {"subtype": "bot_message", "username": "CI", "bot_id": "B0CI000001"}
@@ -45,11 +45,11 @@ def seed() -> dict[str, Json]:
             said(
                 90,
                 LINUS,
-                "Release 2.0 is blocked: checkout is broken and CI is red.",
+                "Release 2.0 is blocked: checkout charges twice on retry.",
                 reactions=eyes,
             ),
             said(80, ADA, f"<@{LINUS}> can you take the checkout bug today?", thread_ts=ago(90)),
-            said(75, LINUS, "On it. I will open a pull request.", thread_ts=ago(90)),
+            said(75, LINUS, "The fix is in acme/site#4, but CI fails on it.", thread_ts=ago(90)),
             said(30, GRACE, "The checkout design is final, error state included."),
         ],
     }

@@ -91,7 +91,7 @@ async def channel_named(ctx: Context, name: str) -> Json:
                 learn(ctx, CHANNELS, *(await _page(ctx, "users.conversations"))["channels"])
         elif _rules_out(scan, asked):
             raise _no_such(
-                store, CHANNELS, name, "A private channel is hidden until the app is invited."
+                ctx, CHANNELS, name, "A private channel is hidden until the app is invited."
             )
         else:
             await _advance(ctx, CHANNELS)
@@ -123,7 +123,7 @@ async def person_named(ctx: Context, name: str) -> Json:
             if is_username or (found and asked - scan.whole < DAY):
                 return found[0] if len(found) == 1 else _refuse_tie(name, found)
             if _rules_out(scan, asked):
-                raise _no_such(store, PEOPLE, name, "An e-mail address or an id works too.")
+                raise _no_such(ctx, PEOPLE, name, "An e-mail address or an id works too.")
         await _advance(ctx, PEOPLE)
 
 
@@ -139,13 +139,14 @@ def _rules_out(scan: Scan | None, asked: float) -> bool:
     return bool(scan and scan.finished and scan.started + 30 * (scan.pages - 1) >= asked)
 
 
-def _no_such(store: Store, listing: Listing, name: str, advice: str) -> NotFound:
+def _no_such(ctx: Context, listing: Listing, name: str, advice: str) -> NotFound:
+    store, sign = Store(ctx), "#" if listing is CHANNELS else "@"
     near = store.search(listing.kind, name, 5) or store.search(listing.kind, name[:3], 5)
-    sign = "#" if listing is CHANNELS else "@"
-    labels = ", ".join(sign + entry.data.get("name", entry.id) for entry in near)
+    labels = [sign + entry.data.get("name", entry.id) for entry in near]
+    similar = ", ".join(label for label in labels if listing is PEOPLE or ctx.allows(label))
     return NotFound(
         f"No {listing.kind} is called {name!r}.",
-        hint=f"Similar: {labels}. {advice}" if near else advice,
+        hint=f"Similar: {similar}. {advice}" if similar else advice,
     )
 
 

@@ -164,10 +164,6 @@ async def resource(ctx: Context, channel: str, *, as_person: bool = False) -> Se
 async def resource_of(ctx: Context, channel: Json) -> Sequence[str]:
     if channel.get("is_im") and channel.get("user"):
         return [*await person_resource(ctx, channel["user"]), channel["id"]]
-    return names_of_channel(channel)
-
-
-def names_of_channel(channel: Json) -> Sequence[str]:
     if channel.get("is_mpim") or not channel.get("name"):
         return [channel["id"]]
     return [f"#{channel['name']}", channel["id"]]

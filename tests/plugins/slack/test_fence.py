@@ -94,3 +94,10 @@ async def test_a_raw_read_must_name_an_allowed_channel(api):
     ]:
         error = await api.error("read_api", method=method, params={"channel": channel})
         assert error["type"] == "permission_denied"
+
+
+async def test_a_miss_names_no_channel_outside(api):
+    hidden = [{"id": "C1", "name": "old-alerts-x"}, {"id": "C2", "name": "alerts-xy"}]
+    api.gives("conversations.list", channels=hidden)
+    hint = (await api.error("get_history", channel="#alerts-x"))["hint"]
+    assert hint.startswith("Similar: #alerts-xy. ")
