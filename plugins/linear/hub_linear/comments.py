@@ -35,7 +35,7 @@ async def linear_list_comments(ctx: Context, id: Subject, limit: Limit = 50) -> 
     core=True,
     scopes=[*WRITE, "comments:create"],
     touches=nothing,
-    keywords="reply note ticket project document",
+    keywords="reply note ticket project document tell ask respond post write",
 )
 async def linear_add_comment(
     ctx: Context,

@@ -74,7 +74,7 @@ async def linear_list_customer_requests(
     return await list_of(names, kinds.NEED, NEED, where, limit)
 
 
-@linear.write(scopes=_WRITE, keywords="need feedback log")
+@linear.write(scopes=_WRITE, keywords="need feedback log wants feature")
 async def linear_add_customer_request(
     ctx: Context,
     customer: str,

@@ -35,7 +35,7 @@ _REFS = {
     core=True,
     scopes=[*WRITE, "issues:create"],
     touches=nothing,
-    keywords="file open new ticket bug task sub-issue",
+    keywords="file open new ticket bug task sub-issue turn track log report",
 )
 async def linear_create_issue(
     ctx: Context,
@@ -76,7 +76,8 @@ async def linear_create_issue(
     idempotent=True,
     scopes=WRITE,
     touches=nothing,
-    keywords="close reopen assign move ticket status done prioritize label rename",
+    keywords="close reopen assign move ticket status done prioritize label rename"
+    " priority estimate due sprint cancel start finish complete title description",
 )
 async def linear_update_issue(
     ctx: Context,

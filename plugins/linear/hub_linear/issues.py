@@ -23,7 +23,14 @@ _NULLABLE = {
 }
 
 
-@linear.read(core=True, scopes=READ, touches=nothing, keywords="tickets tasks my backlog triage")
+@linear.read(
+    core=True,
+    scopes=READ,
+    touches=nothing,
+    keywords="tickets tasks my backlog triage"
+    " working assigned plate open priority overdue"
+    " progress blocked bugs sprint finished completed todo",
+)
 async def linear_list_issues(
     ctx: Context,
     team: str | None = None,
@@ -46,7 +53,12 @@ async def linear_list_issues(
     )
 
 
-@linear.read(core=True, scopes=READ, touches=nothing, keywords="find tickets bugs duplicates")
+@linear.read(
+    core=True,
+    scopes=READ,
+    touches=nothing,
+    keywords="find tickets bugs duplicates reported similar existing",
+)
 async def linear_search_issues(
     ctx: Context, query: Text, team: str | None = None, state: str | None = None, limit: Limit = 10
 ) -> Page:
@@ -59,7 +71,10 @@ async def linear_search_issues(
 
 
 @linear.read(
-    core=True, scopes=READ, touches=nothing, keywords="read ticket details branch blockers"
+    core=True,
+    scopes=READ,
+    touches=nothing,
+    keywords="read ticket details branch blockers status blocking who assignee description summary",
 )
 async def linear_get_issue(ctx: Context, id: Annotated[str, "ENG-1 or URL"]) -> Record:
     """Get an issue with its comments, sub-issues, relations and links."""

@@ -80,7 +80,11 @@ async def linear_get_project(ctx: Context, id: Annotated[str, "Name, id or URL"]
     return PROJECT_IN_FULL.show(ctx, await find(ctx, kinds.PROJECT, id, PROJECT_IN_FULL))
 
 
-@linear.write(scopes=WRITE, touches=nothing, keywords="new update epic rename complete")
+@linear.write(
+    scopes=WRITE,
+    touches=nothing,
+    keywords="new update epic rename complete lead target date deadline start",
+)
 async def linear_save_project(
     ctx: Context,
     id: Existing | None = None,

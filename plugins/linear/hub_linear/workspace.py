@@ -179,7 +179,7 @@ async def linear_save_template(
     name: Text | None = None,
     type: Literal["issue", "project", "document"] | None = None,
     description: str | None = None,
-    template_data: Annotated[dict[str, Json] | str | None, "The values; replaces"] = None,
+    template_data: Annotated[dict[str, Json] | None, "The values; replaces"] = None,
 ) -> Change:
     """Create or edit a template."""
     refs = {"team": Ref(kinds.TEAM, owner=True)}
