@@ -1,7 +1,6 @@
 """Calling a Web API method. Every method takes a form-encoded POST."""
 
 from typing import Annotated
-from urllib.parse import quote
 
 from pydantic import Field
 
@@ -61,8 +60,8 @@ def request(ctx: Context, method: str, /, *, as_person: bool = False, **args: Js
         args.setdefault("team_id", ctx.settings(SlackSettings).team_id)
     return Request(
         "POST",
-        # Not a template: the host keeps a rate limit for each path, as Slack does for each method.
-        "/" + quote(method, safe=""),
+        "/{method}",
+        {"method": method},
         form={
             name: value if isinstance(value, str) else dumps(value)
             for name, value in args.items()
@@ -70,6 +69,8 @@ def request(ctx: Context, method: str, /, *, as_person: bool = False, **args: Js
         },
         harmless=method in READS or method in _UNSEEN,
         secret=USER_TOKEN if as_person else None,
+        # Slack counts each method by itself, and posts by channel.
+        limited_by=f"{method} {args.get('channel')}" if method == "chat.postMessage" else method,
     )
 
 

@@ -182,7 +182,7 @@ async def switch(
     )
 
 
-@slack.write(destructive=True, idempotent=True, scopes=MANAGE, keywords="close delete")
+@slack.write(destructive=True, idempotent=True, scopes=MANAGE, keywords="close delete shut retire")
 async def slack_archive_channel(ctx: Context, channel: Channel) -> Change:
     """Archive a channel."""
     method, inverse = "conversations.archive", "slack_unarchive_channel"

@@ -13,7 +13,12 @@ from hub_slack.places import Channel, Ts
 HISTORY = any_conversation("history")
 
 
-@slack.read(core=True, scopes=HISTORY, keywords="recent latest catch up conversation dm chat")
+@slack.read(
+    core=True,
+    scopes=HISTORY,
+    keywords="recent latest catch up conversation dm chat messages last today "
+    "yesterday happened said discussed summary recap",
+)
 async def slack_get_history(
     ctx: Context,
     channel: Channel,
@@ -42,7 +47,11 @@ async def slack_get_history(
     )
 
 
-@slack.read(core=True, scopes=HISTORY, keywords="replies discussion permalink link")
+@slack.read(
+    core=True,
+    scopes=HISTORY,
+    keywords="replies discussion permalink link archives summary conversation responses answered",
+)
 async def slack_get_thread(
     ctx: Context, channel: Channel, thread_ts: Ts, limit: Limit = 100
 ) -> Page:

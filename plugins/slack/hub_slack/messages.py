@@ -24,7 +24,12 @@ from hub_slack.places import Channel, Place, Ts, User
 WRITE = ["chat:write"]
 
 
-@slack.write(core=True, scopes=WRITE, keywords="say tell notify announce dm direct chat ping")
+@slack.write(
+    core=True,
+    scopes=WRITE,
+    keywords="say tell notify announce dm direct chat ping ask inform share write "
+    "remind team everyone",
+)
 async def slack_send_message(
     ctx: Context, channel: Channel, text: Markdown, mention: Mentions = None
 ) -> Change:
@@ -32,7 +37,7 @@ async def slack_send_message(
     return _post(ctx, await places.address(ctx, channel), await compose(ctx, text, mention))
 
 
-@slack.write(core=True, scopes=WRITE, keywords="answer respond comment")
+@slack.write(core=True, scopes=WRITE, keywords="answer respond comment follow message question")
 async def slack_reply_to_thread(
     ctx: Context,
     channel: Channel,

@@ -43,7 +43,11 @@ async def _person(ctx: Context, id: str) -> Json:
     return person
 
 
-@slack.read(scopes=READ, touches=nothing, keywords="who am i person online away timezone email")
+@slack.read(
+    scopes=READ,
+    touches=nothing,
+    keywords="who am i person online away timezone email title role phone",
+)
 async def slack_get_user(ctx: Context, user: User = "me") -> Json:
     """Get a person's profile, status and presence."""
     id = await places.user_id(ctx, user)
@@ -58,7 +62,7 @@ async def slack_get_user(ctx: Context, user: User = "me") -> Json:
     idempotent=True,
     needs=USER_TOKEN,
     scopes=["users.profile:write"],
-    keywords="away vacation lunch meeting out of office",
+    keywords="away vacation lunch meeting out of office holiday busy sick ooo",
 )
 async def slack_set_status(
     ctx: Context,

@@ -50,7 +50,11 @@ async def _mark(
     )
 
 
-@slack.write(idempotent=True, scopes=["reactions:write"], keywords="thumbs up like acknowledge")
+@slack.write(
+    idempotent=True,
+    scopes=["reactions:write"],
+    keywords="thumbs up like acknowledge checkmark tick heart",
+)
 async def slack_add_reaction(ctx: Context, channel: Channel, ts: Ts, emoji: Emoji) -> Change:
     """React to a message with an emoji."""
     return await _mark(ctx, channel, ts, "reactions.add", "slack_remove_reaction", emoji)

@@ -19,7 +19,7 @@ async def _waiting(ctx: Context, where: Place) -> list[Json]:
     return await ctx.collect(first, CURSOR, items="scheduled_messages")
 
 
-@slack.write(scopes=WRITE, keywords="later tomorrow remind delay send")
+@slack.write(scopes=WRITE, keywords="later tomorrow remind delay send post morning")
 async def slack_schedule_message(
     ctx: Context,
     channel: Channel,
@@ -77,7 +77,7 @@ async def slack_list_scheduled(
     return await views.listed(ctx, _LIST, "scheduled_messages", shown, limit, channel=id)
 
 
-@slack.write(destructive=True, scopes=WRITE, keywords="delete unschedule")
+@slack.write(destructive=True, scopes=WRITE, keywords="delete unschedule queued pending stop")
 async def slack_cancel_scheduled(ctx: Context, channel: Channel, id: str) -> Change:
     """Cancel a scheduled message."""
     where = await places.target(ctx, channel)

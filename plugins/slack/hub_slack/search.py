@@ -18,7 +18,7 @@ Sort = Literal["score", "timestamp"]
     needs=USER_TOKEN,
     scopes=["search:read"],
     touches=nothing,
-    keywords="find said mentioned discussion chat",
+    keywords="find said mentioned discussion chat talked posted wrote anyone decided agreed",
 )
 async def slack_search_messages(
     ctx: Context, query: Query, count: Limit = 20, sort: Sort | None = None
@@ -27,7 +27,12 @@ async def slack_search_messages(
     return await views.of_page(ctx, await _search(ctx, "messages", query, count, sort), _matches)
 
 
-@slack.read(needs=USER_TOKEN, scopes=["search:read"], touches=nothing, keywords="find document")
+@slack.read(
+    needs=USER_TOKEN,
+    scopes=["search:read"],
+    touches=nothing,
+    keywords="find document shared uploaded pdf deck slides spreadsheet",
+)
 async def slack_search_files(
     ctx: Context, query: Query, count: Limit = 20, sort: Sort | None = None
 ) -> Page:
