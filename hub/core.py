@@ -18,7 +18,7 @@ from hub.calls.options import Options
 from hub.calls.result import ToolResult
 from hub.catalog import prompts
 from hub.catalog.live import LiveCatalog
-from hub.config import MODES
+from hub.config import MODES, ConfigSource
 from hub.runtime import Runtime, Setup
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class Hub:
         runtime = Runtime(Setup(config=config, **setup))
         try:
             if mode:
-                _check_narrows(mode, runtime.services.source.current().settings.mode)
+                _check_narrows(mode, runtime.services.source)
             yield cls(runtime, Caller(mode=mode, read_only=read_only, approve=approve))
         finally:
             await runtime.services.close()
@@ -262,12 +262,13 @@ class Hub:
         """Yields whenever the list of tools has changed, as after a login or a config edit."""
         last = None
         while True:
-            with contextlib.suppress(HubError):  # A config file may be half edited.
-                catalog = await self.catalog.listing(wait=False)
-                now = catalog.state()
-                if last is not None and now != last:
-                    yield
-                last = now
+            try:
+                now = (await self.catalog.listing(wait=False)).state()
+            except HubError as error:
+                now = str(error)
+            if last is not None and now != last:
+                yield
+            last = now
             await asyncio.sleep(WATCH_SECONDS)
 
     @property
@@ -309,9 +310,13 @@ class Hub:
         return json_schema(types)
 
 
-def _check_narrows(mode: str, configured: str) -> None:
+def _check_narrows(mode: str, source: ConfigSource) -> None:
     if mode not in MODES:
         raise ConfigurationError(f"There is no mode {mode!r}.", hint=f"Use: {', '.join(MODES)}.")
+    try:
+        configured = source.current().settings.mode
+    except HubError:  # Each use of the hub reports the broken config.
+        return
     if MODES.index(mode) > MODES.index(configured):
         raise ConfigurationError(
             f"A run can only narrow the config's mode, which is {configured}.",

@@ -104,14 +104,18 @@ def _assemble(setup: Setup) -> Services:
     folders = _folders(setup, environ)
     disk = DiskCache(folders.cache)
     plugins = Plugins(disk, setup.plugins)
-    config, transport, sandboxed = setup.config, setup.transport, None
+    config, sandboxed = setup.config, None
+    transports: dict[str, httpx.AsyncBaseTransport] = {}
     if setup.sandbox:
         from hub.transport.sandbox import SandboxTransport
 
         boxes = sandboxes(plugins)
         entries = {type_: {"type": type_, **box.entry} for type_, box in boxes.items()}
         config = _overlaid(entries, config or {})
-        transport = SandboxTransport(boxes, folders.state)
+        for type_, box in boxes.items():
+            transports[type_] = SandboxTransport(
+                box, folders.state and folders.state / f"{type_}.json"
+            )
         sandboxed = {type_: frozenset(box.operations) for type_, box in boxes.items()}
     if config is None:
         file = Path(setup.config_file) if setup.config_file else None
@@ -125,7 +129,7 @@ def _assemble(setup: Setup) -> Services:
         source=source,
         plugins=plugins,
         store=Store(setup.database or SQLite(folders.state)),
-        pools=Pools(transport),
+        pools=Pools(lambda name: transports.get(name, setup.transport)),
         sandboxed=sandboxed,
     )
 

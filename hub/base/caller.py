@@ -25,7 +25,7 @@ class Approval:
         """Exactly what will happen, for a person."""
         shown = self.preview
         before, after = shown["before"] or {}, shown["after"] or {}
-        lines = [f"{self.tool} on {shown['target']}. {self.reason}"]
+        lines = [f"{self.tool} on {dumps(shown['target'])}. {self.reason}"]
         for key in after or before:
             values = [dumps(side[key]) for side in (before, after) if key in side]
             lines.append(f"  {key}: {' -> '.join(values)}")

@@ -30,7 +30,7 @@ async def obtain(call: Call, preview: Mapping[str, Json], concern: str | None) -
     if decision is None:
         approval = await services.store.approvals.request(approval, digest)
         call.entry.decision = "pending"
-        call.meta["approval"] = {"id": approval.id, "reason": reason, "preview": approval.preview}
+        call.meta["approval"] = dict(vars(approval))
         services.events.emit("approval:requested", **vars(approval))
         raise ApprovalRequired(
             f"{call.tool.name} on {preview['target']} needs approval. {reason}",

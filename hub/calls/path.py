@@ -55,8 +55,9 @@ class Path:
         try:
             entry.args = arguments.read(given)
             self._emit("started", args=entry.args)
-            with self._services.plugins.around_call(name, entry.args):
-                result = await self._answer(await self._admit(name, cursor), cursor)
+            call = await self._admit(name, cursor)
+            with self._services.plugins.around_call(name, call.args):
+                result = await self._answer(call, cursor)
         except HubError as error:
             result = ToolResult.failure(error)
             if isinstance(error, PermissionDenied) and not error.status and not entry.digest:

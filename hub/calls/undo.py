@@ -2,17 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from hub.base.errors import Conflict, InvalidInput, NotFound
 from hub.base.events import log
 from hub.base.json import Json
 from hub.calls import plans
+from hub.calls.call import Call
 from hub.catalog.tools import tool_name
+from hub.connections import identity
+from hub.connections.connection import Connection
+from hub.sdk import Change
 from hub.store.log import CallLog
-
-if TYPE_CHECKING:
-    from hub.sdk import Change
 
 
 @dataclass(frozen=True)
@@ -21,9 +21,11 @@ class Undoing:
     tool: str
     args: Mapping[str, Json]
     expect: Mapping[str, Json]
+    base_url: str
+    workspace: str | None
 
 
-def inverse(change: "Change", result: Json) -> Json:
+def inverse(call: Call, change: Change, result: Json) -> Json:
     """What the log keeps so that a write can be undone."""
     try:
         undo = change.undo and change.undo(result)
@@ -36,7 +38,13 @@ def inverse(change: "Change", result: Json) -> Json:
     if expect is None:
         shown = result if isinstance(result, Mapping) else {}
         expect = {key: shown[key] for key in change.after if key in shown}
-    return {"operation": undo.operation, "args": dict(undo.args), "expect": dict(expect)}
+    return {
+        "tool": tool_name(call.connection.name, undo.operation),
+        "args": dict(undo.args),
+        "expect": dict(expect),
+        "base_url": call.connection.base_url,
+        "workspace": call.meta.get("workspace"),
+    }
 
 
 async def prepare(calls: CallLog, user: str, call_id: str) -> Undoing:
@@ -57,14 +65,25 @@ async def prepare(calls: CallLog, user: str, call_id: str) -> Undoing:
     for earlier in await calls.find(user, undoes=row["id"]):
         if earlier["digest"] and earlier["outcome"] == "ok":
             raise Conflict(f"Call {call_id} was already undone, by call {earlier['id']}.")
-    undo = row["undo"]
-    tool = tool_name(row["connector"], undo["operation"])
-    return Undoing(row["id"], tool, undo["args"], undo["expect"])
+    return Undoing(row["id"], **row["undo"])
 
 
-def check_unchanged(undoing: Undoing | None, change: "Change") -> None:
+async def check_same_place(undoing: Undoing, connection: Connection) -> None:
+    """A connector of the same name may be another project's, or signed in elsewhere by now."""
+    same = connection.base_url == undoing.base_url
+    if same and undoing.workspace:
+        same = (await identity.identify(connection))["workspace"] == undoing.workspace
+    if not same:
+        raise Conflict(
+            f"That write went to {undoing.workspace or ''} at {undoing.base_url},"
+            f" where {connection.name} no longer points.",
+            hint="Undo it with the config and login that made it.",
+        )
+
+
+def check_unchanged(undoing: Undoing, change: Change) -> None:
     now = change.before
-    if undoing is None or now is None:
+    if now is None:
         return
     expected = {key: value for key, value in undoing.expect.items() if key in now}
     if changed := plans.differences(expected, now):

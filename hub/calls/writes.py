@@ -75,7 +75,9 @@ class Write:
     async def _plan(self) -> Change:
         async with self.ctx.running(self._time_left()):
             change = await plans.plan(self.call, self.ctx)
-        undo.check_unchanged(self.call.options.undoing, change)
+        if undoing := self.call.options.undoing:
+            await undo.check_same_place(undoing, self.call.connection)
+            undo.check_unchanged(undoing, change)
         self.call.entry.change = plans.preview(self.call, change)
         return change
 
@@ -220,7 +222,7 @@ class Write:
     async def _record_success(self, change: Change | None, data: Json) -> Output:
         entry, ctx = self.call.entry, self.ctx
         notes = [*ctx.notes, *(plans.dropped(change, data) if change else ())]
-        entry.outcome, entry.undo = "ok", change and undo.inverse(change, data)
+        entry.outcome, entry.undo = "ok", change and undo.inverse(self.call, change, data)
         raw = data.raw if isinstance(data, Record) else None
         await self._record_end({"data": data, "raw": raw, "notes": notes, "error": None})
         return Output(data=data, notes=notes, images=ctx.images)

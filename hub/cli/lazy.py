@@ -22,6 +22,6 @@ class LazyGroup(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name, command, rest = super().resolve_command(ctx, args)
-        if name in self._lazy:
+        if name and name in self._lazy:
             command = pkgutil.resolve_name(f"hub.cli.{self._lazy[name][0]}")
         return name, command, rest

@@ -13,7 +13,7 @@ from hub.base.errors import ConfigurationError, InvalidInput
 from hub.base.json import Json
 from hub.calls import arguments
 from hub.calls.result import ToolResult, lay_out
-from hub.cli.support import FAILED, MISUSED, interactive, print_json, say, warn
+from hub.cli.support import FAILED, MISUSED, STDOUT, interactive, print_json, say, warn
 
 args_option = click.option("--args", "document", metavar="JSON|@FILE|-", help="Arguments as JSON.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Approve without asking.")
@@ -67,7 +67,7 @@ def report(result: ToolResult, *, as_json: bool) -> int:
     if as_json:
         print_json(result.to_json())
     elif isinstance(result.data, str):
-        say(result.data, end="\n" * (sys.stdout.isatty() and not result.data.endswith("\n")))
+        say(result.data, end="\n" * (STDOUT.isatty() and not result.data.endswith("\n")))
     elif result.data is not None:
         indented = isinstance(result.data, dict)
         say(json.dumps(result.data, indent=True) if indented else lay_out(result.data))

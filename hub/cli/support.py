@@ -28,6 +28,9 @@ FAILED = 1
 MISUSED = 2
 INTERRUPTED = 130
 
+STDOUT = sys.stdout
+"""The real one. While a command runs, `sys.stdout` is stderr."""
+
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
@@ -54,7 +57,8 @@ def asynchronous(command: Callable[..., Awaitable[int | None]]) -> Callable[...,
         if os.environ.get("NIKHUB_DEBUG"):
             logging.getLogger("nikhub").setLevel(logging.DEBUG)
         try:
-            status = asyncio.run(guarded(**params))
+            with contextlib.redirect_stdout(sys.stderr):  # Whatever a plugin prints.
+                status = asyncio.run(guarded(**params))
         except HubError as error:
             fail(error, as_json=params.get("as_json", False))
         except KeyboardInterrupt:
@@ -90,10 +94,9 @@ def interactive() -> bool:
 
 def say(text: str = "", *, end: str = "\n") -> None:
     """Print a service's text. A terminal is never sent its control characters; a pipe gets all."""
-    sys.stdout.flush()
     text = redact(text)
-    sys.stdout.buffer.write(((tame(text) if sys.stdout.isatty() else text) + end).encode())
-    sys.stdout.buffer.flush()
+    STDOUT.buffer.write(((tame(text) if STDOUT.isatty() else text) + end).encode())
+    STDOUT.buffer.flush()
 
 
 def warn(text: str) -> None:
@@ -105,7 +108,7 @@ def tame(text: str) -> str:
 
 
 def print_json(value: Json) -> None:
-    say(json.dumps(value, indent=sys.stdout.isatty()))
+    say(json.dumps(value, indent=STDOUT.isatty()))
 
 
 def print_table(rows: Iterable[Sequence[object]]) -> None:

@@ -49,19 +49,21 @@ class Context(abc.ABC):
     async def send(self, request: Request) -> Reply:
         """Sign and send a request, with retries. A failure is raised as a `HubError`."""
 
-    async def get(self, path: str, query: Mapping[str, Json] | None = None, **values: Any) -> Json:
+    async def get(
+        self, path: str, /, query: Mapping[str, Json] | None = None, **values: Any
+    ) -> Json:
         return await self.json(Request("GET", path, values, query or {}))
 
-    async def post(self, path: str, json: Json = None, **values: Any) -> Json:
+    async def post(self, path: str, /, json: Json = None, **values: Any) -> Json:
         return await self.json(Request("POST", path, values, json=json))
 
-    async def put(self, path: str, json: Json = None, **values: Any) -> Json:
+    async def put(self, path: str, /, json: Json = None, **values: Any) -> Json:
         return await self.json(Request("PUT", path, values, json=json))
 
-    async def patch(self, path: str, json: Json = None, **values: Any) -> Json:
+    async def patch(self, path: str, /, json: Json = None, **values: Any) -> Json:
         return await self.json(Request("PATCH", path, values, json=json))
 
-    async def delete(self, path: str, json: Json = None, **values: Any) -> Json:
+    async def delete(self, path: str, /, json: Json = None, **values: Any) -> Json:
         return await self.json(Request("DELETE", path, values, json=json))
 
     async def json(self, request: Request) -> Json:

@@ -1,5 +1,6 @@
 """One pool of connections for each connector, opened on first use."""
 
+from collections.abc import Callable
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
@@ -12,13 +13,14 @@ IDLE_SECONDS = 30
 
 
 class Pools:
-    def __init__(self, given: "httpx.AsyncBaseTransport | None" = None) -> None:
+    def __init__(self, given: Callable[[str], "httpx.AsyncBaseTransport | None"]) -> None:
+        """`given` may supply a connector's transport in place of the network."""
         self._given = given
         self._open: dict[tuple[str, bool], httpx.AsyncBaseTransport] = {}
 
     def of(self, connector: str) -> "httpx.AsyncBaseTransport":
-        if self._given:
-            return self._given
+        if given := self._given(connector):
+            return given
         import httpx
 
         # Recorders such as vcrpy wrap httpx's own transport, and would not see past a faster one.

@@ -1,7 +1,7 @@
-"""Serves the plugins' sandboxes in place of the network."""
+"""Serves a plugin's sandbox in place of the network."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import parse_qsl
 
@@ -15,11 +15,11 @@ from hub.sdk import Reply, Sandbox, Visit, answer
 
 
 class SandboxTransport(httpx.AsyncBaseTransport):
-    def __init__(self, sandboxes: Mapping[str, Sandbox], folder: Path | None) -> None:
-        """`sandboxes` is by type. With a folder, their state lasts between runs."""
-        self._sandboxes = sandboxes
-        self._folder = folder
-        self._states: dict[str, dict[str, Json]] = {}
+    def __init__(self, sandbox: Sandbox, file: Path | None) -> None:
+        """With a file, the sandbox's state lasts between runs."""
+        self._sandbox = sandbox
+        self._file = file
+        self._in_memory: dict[str, Json] = {}
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         reply = self._serve(request)
@@ -27,26 +27,24 @@ class SandboxTransport(httpx.AsyncBaseTransport):
 
     def _serve(self, request: httpx.Request) -> Reply:
         path = request.url.raw_path.decode().partition("?")[0]
-        for type_, sandbox in self._sandboxes.items():
-            if found := sandbox.find(request.method, path):
-                handler, values = found
-                query, headers = dict(request.url.params), dict(request.headers)
-                with self._state(type_) as state:
-                    result = handler(Visit(state, values, query, _body(request), headers))
-                return result if isinstance(result, Reply) else answer(200, result)
-        return answer(404, {"message": "The sandbox does not have this."})
+        if not (found := self._sandbox.find(request.method, path)):
+            return answer(404, {"message": "The sandbox does not have this."})
+        handler, values = found
+        query, headers = dict(request.url.params), dict(request.headers)
+        with self._state() as state:
+            result = handler(Visit(state, values, query, _body(request), headers))
+        return result if isinstance(result, Reply) else answer(200, result)
 
     @contextlib.contextmanager
-    def _state(self, type_: str) -> Iterator[dict[str, Json]]:
-        seed = self._sandboxes[type_].seed
-        if self._folder is None:
-            yield self._states.get(type_) or self._states.setdefault(type_, seed())
+    def _state(self) -> Iterator[dict[str, Json]]:
+        if (file := self._file) is None:
+            self._in_memory = self._in_memory or self._sandbox.seed()
+            yield self._in_memory
             return
-        self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-        file = self._folder / f"{type_}.json"
+        file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         with FileLock(file.with_suffix(".lock")):
             before = file.read_bytes() if file.exists() else b""
-            state = json.loads(before) if before else seed()
+            state = json.loads(before) if before else self._sandbox.seed()
             yield state
             if (after := json.encode(state)) != before:
                 write_atomically(file, after)
