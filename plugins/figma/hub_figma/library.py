@@ -113,7 +113,7 @@ def _value(node: Node, use: str) -> str | None:
         return " ".join(paint.effects(node))
     if use == "text":  # Alignment and links belong to the layer.
         own = ("textAlignHorizontal", "textAlignVertical", "hyperlink")
-        return " ".join(text.font({k: v for k, v in node.get("style", {}).items() if k not in own}))
+        return text.font({k: v for k, v in node.get("style", {}).items() if k not in own})
     return None
 
 

@@ -117,16 +117,20 @@ async def reading(ctx: Context, want: Want) -> AsyncIterator[Copy]:
 @asynccontextmanager
 async def _turn(ctx: Context, key: str) -> AsyncIterator[float]:
     """Let one call at a time, in any process, decide whether to fetch. Gives when it asked."""
-    from filelock import AsyncFileLock
+    from filelock import FileLock, Timeout
 
     asked = time.time()
-    lock = AsyncFileLock(ctx.cache_dir / f"{digest(key)[:3]}.lock", run_in_executor=False)
+    lock = FileLock(ctx.cache_dir / f"{digest(key)[:3]}.lock", blocking=False)
     with suppress(OSError):  # With no room for a lock there is none for a copy to share.
-        await lock.acquire(poll_interval=0.01)
+        while not lock.is_locked:
+            try:
+                lock.acquire()
+            except Timeout:
+                await asyncio.sleep(0.01)
     try:
         yield asked
     finally:
-        await lock.release()
+        lock.release()
 
 
 async def _stored(folder: Path, want: Want) -> tuple[Path, Copy | None]:

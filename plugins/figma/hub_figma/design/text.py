@@ -1,9 +1,10 @@
 """Type: a text's font, and the stretches of it that differ."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import groupby
 
-from hub.sdk import Json, dumps
+from hub.sdk import Json, dumps, loads
 from hub_figma.copies import Node
 from hub_figma.design.paint import number, paints, word
 
@@ -30,8 +31,18 @@ _PLAIN_FACES = {"regular", "medium", "bold", "semibold", "light", "thin", "black
 _EXCERPT = 20
 
 
-def font(style: Json) -> list[str]:
+def font(style: Json) -> str:
     """Family, weight, size/line height, then whatever is not the default."""
+    return _font(dumps(style))
+
+
+@lru_cache(maxsize=256)
+def _font(style: str) -> str:
+    """Texts share a few styles, and encoding one to look it up is quicker than describing it."""
+    return " ".join(_features(loads(style)))
+
+
+def _features(style: Json) -> list[str]:
     get = style.get
     words = []
     if family := get("fontFamily"):
@@ -72,7 +83,7 @@ def runs(node: Node) -> Iterator[tuple[str, str]]:
     for index, group in groupby(node["characterStyleOverrides"]):
         end = start + len(list(group))
         if index not in changes:
-            changes[index] = _change(base, table.get(number(index)) or {})
+            changes[index] = _change(dumps([base, table.get(number(index)) or {}]))
         if spans and spans[-1][1:] == (start, changes[index]):
             start = spans.pop()[0]
         spans.append((start, end, changes[index]))
@@ -82,10 +93,12 @@ def runs(node: Node) -> Iterator[tuple[str, str]]:
             yield _locate(stretch, start, text), change
 
 
-def _change(base: Json, override: Json) -> str:
+@lru_cache(maxsize=256)
+def _change(styles: str) -> str:
+    base, override = loads(styles)
     merged = base | override
-    before = font(base)
-    words = [item for item in font(merged) if item not in before]
+    before = _features(base)
+    words = [item for item in _features(merged) if item not in before]
     for key, reset in _RESETS.items():
         default = _DEFAULTS.get(key, False)
         if merged.get(key, default) == default != base.get(key, default):

@@ -112,14 +112,14 @@ class Description:
         words: list[str | Shared] = []
         if self._every_layer or not (characters or _automatic(name, get("type", ""))):
             words.append(dumps(name))
-        words += (
-            layout.placement(node, parent),
-            ("L", layout.arrangement(node)),
-            ("P", paint.appearance(node, self._styles)),
-        )
+        words.append(layout.placement(node, parent))
+        if arranged := layout.arrangement(node):
+            words.append(("L", arranged))
+        if painted := paint.appearance(node, self._styles):
+            words.append(("P", painted))
         if style := get("style"):
             named = paint.style_name(node, self._styles, "text")
-            words.append(("F", " ".join(text.font(style)) + named))
+            words.append(("F", text.font(style) + named))
         if tied := components.ties(node, self._components, self._sets):
             words.append(("C", " ".join(tied)))
         if used := get("componentId"):
