@@ -7,32 +7,42 @@ A tool whose whole name is accounted for beats a longer name that merely contain
 
 import heapq
 import math
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from hub.catalog import vocabulary
+from hub.catalog.request import Request
 from hub.catalog.words import one_slip_apart, spaced, terms
 
 # What a term is worth, by where the tool has it.
 IN_NAME = 1.0
 IN_CONNECTOR = 0.9
-IN_KEYWORDS = 0.85
-IN_DESCRIPTION = 0.6
-IN_PARAMETERS = 0.35
+IN_KEYWORDS = 0.9
+IN_DESCRIPTION = 0.65
+IN_PARAMETERS = 0.45
 
 # What a sense is worth, beside the word as typed.
-SYNONYM = 0.75
+SYNONYM = 0.7
 TYPO = 0.7
 
-WHOLE_NAME = 0.6
+WHOLE_NAME = 0.3
 """The gain for a request that accounts for every word of the operation's name."""
-CORE = 1.08
+CORE = 1.15
+ANSWERS = 1.8
+"""For a tool that reads, when the request is a question."""
+SEVERAL = 1.2
+"""For a plural that a listing tool has: "tickets" wants a list, "ticket" one issue."""
+SMOOTHING = 3
+"""Added to the count of tools with a term, so that one chance word cannot decide alone."""
 REPEAT = 0.8
 """Marks an operation down for each better connector that has it, so twins cannot fill the list."""
-MOST_WORDS = 64
+
+_Synonyms: TypeAlias = dict[str, list[str]]
+
+_LISTING = frozenset(terms(vocabulary.LISTING))
+_READING = frozenset(terms(vocabulary.READING))
 
 
 class Document(NamedTuple):
@@ -72,48 +82,49 @@ class Index:
 
     def search(self, query: str, limit: int = 5) -> list[int]:
         """The positions of the best documents, best first; none if no word is known."""
+        request = Request.read(query, self._postings)
+        synonyms = _synonyms(request.is_question)
         scores: defaultdict[int, float] = defaultdict(float)
         asked: dict[str, float] = {}
-        for word in self._words(query):
+        for word, telling in request.words.items():
             best: dict[int, float] = {}
-            for term, trust in self._senses(word):
-                asked[term] = max(trust, asked.get(term, 0))
-                worth = trust * self._rarity(term)
+            for term, trust in self._senses(word, synonyms):
+                asked[term] = max(telling * trust, asked.get(term, 0))
+                worth = telling * trust * self._rarity(term)
                 for position, weight in self._postings[term].items():
                     if worth * weight > best.get(position, 0):
                         best[position] = worth * weight
+            several = SEVERAL if word in request.plurals else 1
             for position, score in best.items():
-                scores[position] += score
+                lists = not _LISTING.isdisjoint(self._names[position])
+                scores[position] += score * several if lists else score
 
         spelled = query.strip().casefold()
         for position in scores:
             document, name = self._documents[position], self._names[position]
             covered = sum([asked.get(term, 0) for term in name]) / (len(name) or 1)
-            scores[position] *= (1 + WHOLE_NAME * covered**2) * (CORE if document.core else 1)
+            gain = 1 + WHOLE_NAME * covered**2
+            if document.core:
+                gain *= CORE
+            if request.is_question and not _READING.isdisjoint(name):
+                gain *= ANSWERS
             if spelled in (document.name.casefold(), document.operation.casefold()):
-                scores[position] *= 100
+                gain *= 100
+            scores[position] *= gain
         return self._varied(scores, limit)
 
-    def _words(self, query: str) -> list[str]:
-        words = []
-        for word in _rephrased(query).split():
-            whole = terms(word)
-            known = all(term in self._postings for term in whole)
-            words += whole if known else terms(spaced(word))
-        return [word for word in dict.fromkeys(words) if not word.isdigit()][:MOST_WORDS]
-
-    def _senses(self, word: str) -> Iterator[tuple[str, float]]:
+    def _senses(self, word: str, synonyms: _Synonyms) -> Iterator[tuple[str, float]]:
         """The indexed terms that a word may stand for, each with the trust that it deserves."""
         spellings = {word: 1.0}
-        if len(word) > 3 and word not in self._postings and word not in _synonyms():
-            known = (term for term in (*self._postings, *_synonyms()) if term[0] == word[0])
+        if len(word) > 3 and word not in self._postings and word not in synonyms:
+            known = (term for term in (*self._postings, *synonyms) if term[0] == word[0])
             spellings = {term: TYPO for term in known if one_slip_apart(word, term)}
         for spelling, trust in spellings.items():
-            senses = {**dict.fromkeys(_synonyms().get(spelling, ()), SYNONYM), spelling: 1.0}
+            senses = {**dict.fromkeys(synonyms.get(spelling, ()), SYNONYM), spelling: 1.0}
             yield from ((t, trust * worth) for t, worth in senses.items() if t in self._postings)
 
     def _rarity(self, term: str) -> float:
-        return math.log(1 + len(self._documents) / len(self._postings[term]))
+        return math.log(1 + len(self._documents) / (len(self._postings[term]) + SMOOTHING))
 
     def _varied(self, scores: dict[int, float], limit: int) -> list[int]:
         seen: Counter[str] = Counter()
@@ -125,18 +136,12 @@ class Index:
         return heapq.nlargest(limit, ranked, key=scores.__getitem__)
 
 
-def _rephrased(query: str) -> str:
-    for phrase, meaning in vocabulary.PHRASES.items():
-        query = re.sub(rf"\b{phrase}", meaning, query, flags=re.IGNORECASE)
-    implied = [word for shape, word in vocabulary.SHAPES.items() if re.search(shape, query)]
-    return " ".join([query, *implied])
-
-
 @cache
-def _synonyms() -> dict[str, list[str]]:
+def _synonyms(in_question: bool) -> _Synonyms:
     """A word that people use, and the terms of tools that it may mean."""
     meanings: defaultdict[str, list[str]] = defaultdict(list)
-    for line in (vocabulary.ACTIONS + vocabulary.SYNONYMS).splitlines():
+    writes = "" if in_question else vocabulary.WRITES
+    for line in (vocabulary.READS + writes + vocabulary.SYNONYMS).splitlines():
         meant, _, said = line.partition(":")
         for word in terms(said):
             meanings[word] += terms(meant)

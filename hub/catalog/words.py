@@ -3,10 +3,11 @@
 import re
 from functools import lru_cache
 
-from hub.catalog.vocabulary import FILLER
+from hub.catalog.vocabulary import FILLER, PULL_REQUEST
 
 _FILLER = frozenset(FILLER.split())
 _WORD = re.compile(r"[^\W_]+")
+_PULL_REQUEST = re.compile(PULL_REQUEST)
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])")
 _ENDINGS = (("ing", 3), ("ed", 3), ("ment", 5), ("ion", 5))
 """Each with the fewest letters that must be left."""
@@ -14,7 +15,8 @@ _ENDINGS = (("ing", 3), ("ed", 3), ("ment", 5), ("ion", 5))
 
 def terms(text: str) -> list[str]:
     """The stems of the words that carry meaning."""
-    return [stem(word) for word in _WORD.findall(text.casefold()) if word not in _FILLER]
+    words = _WORD.findall(_PULL_REQUEST.sub("pr", text.casefold()))
+    return [stem(word) for word in words if word not in _FILLER]
 
 
 def spaced(identifier: str) -> str:

@@ -13,7 +13,7 @@ OPERATIONS = {
     "desk_get_cycle": "Read the current cycle.",
     "desk_merge_pull_request": "Merge a pull request.",
     "desk_get_channel": "Read a channel's topic.",
-    "desk_getPetById": "Returns one animal.",
+    "desk_getPetByName": "Returns one animal.",
 }
 
 
@@ -39,7 +39,10 @@ def found(query, docs=None, limit=5):
         ("read ENG-12", "get_issue"),
         ("about #general", "get_channel"),
         ("craete isue", "create_issue"),
-        ("pet", "getPetById"),
+        ("which tickets are open", "list_issues"),
+        ("https://desk.example.com/acme/issue/ENG-12/merge-cycle-fails", "get_issue"),
+        ("new ticket saying merge the channel cycle", "create_issue"),
+        ("pet", "getPetByName"),
         ("listIssues", "list_issues"),
         ("desk_desk_create_issue_relation", "create_issue_relation"),
     ],

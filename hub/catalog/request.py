@@ -1,0 +1,56 @@
+"""What a request in plain words asks for."""
+
+import re
+from collections.abc import Container
+from typing import NamedTuple
+
+from hub.catalog import vocabulary
+from hub.catalog.words import spaced, terms
+
+MOST_CHARACTERS = 1_000
+IN_CONTENT = 0.35
+"""What a word is worth in the text to be sent or looked for."""
+
+_URL = re.compile(r"https?://([^/\s]+)([^\s?#]*)\S*")
+
+
+class Request(NamedTuple):
+    words: dict[str, float]
+    """Each term, and how much it tells."""
+    plurals: set[str]
+    is_question: bool
+
+    @classmethod
+    def read(cls, query: str, known: Container[str]) -> "Request":
+        """`known` holds the terms of tools, which tell "GitHub" from "listIssues"."""
+        query = query.strip()[:MOST_CHARACTERS]
+        text = _URL.sub(_link_in_words, query)
+        for phrase, meaning in vocabulary.PHRASES.items():
+            text = re.sub(phrase, meaning, text, flags=re.IGNORECASE)
+        for shape, meaning in vocabulary.SHAPES.items():
+            text = re.sub(shape, meaning, text)
+
+        task, *content = re.split(vocabulary.CONTENT, text, maxsplit=1, flags=re.IGNORECASE)
+        words = dict.fromkeys(_terms("".join(content), known), IN_CONTENT)
+        words |= dict.fromkeys(_terms(task, known), 1.0)
+        opening = re.split(r"\W", query.casefold(), maxsplit=1)[0]
+        is_question = opening in vocabulary.QUESTIONS.split() or bool(_URL.match(query))
+        plurals = set(terms(" ".join(re.findall(r"\b\w+[^\Wsu]s\b", task))))
+        return cls(words, plurals, is_question)
+
+
+def _terms(text: str, known: Container[str]) -> list[str]:
+    found = []
+    words = text.split()
+    for word, following in zip(words, [*words[1:], ""], strict=False):
+        whole = terms(word)
+        found += whole if all(term in known for term in whole) else terms(spaced(word))
+        joined = terms(re.sub(r"\W", "", word + following))  # "on call" may be "oncall".
+        found += [term for term in joined if term in known and len(term) > 4]
+    return [term for term in found if not term.isdigit()]
+
+
+def _link_in_words(link: re.Match[str]) -> str:
+    """A link's site and the plain words of its path, without its ids and titles."""
+    site = link[1].split(".")[-2:][0]
+    return " ".join(["get", site, *(step for step in link[2].split("/") if step.isalpha())])
