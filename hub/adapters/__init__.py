@@ -1,0 +1,1 @@
+"""The hub's tools for agent frameworks, a module and an extra for each. See docs/providers.md."""
