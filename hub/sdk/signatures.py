@@ -1,0 +1,78 @@
+"""The checks that platforms' signatures are made of."""
+
+import hmac
+from collections.abc import Collection
+
+from hub.base.errors import AuthError
+from hub.base.json import Json
+from hub.sdk.settings import Secret
+from hub.sdk.webhooks import Delivery
+
+CLOCK_SKEW = 300
+
+
+class Forged(AuthError):
+    """A delivery that cannot be shown to come from the platform."""
+
+
+def hmac_sha256(secret: Secret | bytes, message: bytes) -> bytes:
+    if not secret:
+        raise Forged("There is no secret for this kind of delivery.")
+    key = secret if isinstance(secret, bytes) else secret.get_secret_value().encode()
+    return hmac.digest(key, message, "sha256")
+
+
+def require_same(given: object, expected: str) -> None:
+    """Compare in constant time."""
+    if not (isinstance(given, str) and hmac.compare_digest(given.encode(), expected.encode())):
+        raise Forged("The signature is missing or wrong.")
+
+
+def require_recent(delivery: Delivery, stamp: Json, seconds: float, *, per_second: int = 1) -> None:
+    """`stamp` is a signed time since the epoch."""
+    try:
+        if abs(delivery.now - float(stamp) / per_second) <= seconds:
+            return
+    except (TypeError, ValueError):
+        pass
+    raise Forged(f"The timestamp is missing, or more than {seconds:g} s from this server's clock.")
+
+
+def bearer_claims(delivery: Delivery) -> Json:
+    """What the bearer JWT says, unchecked: only for choosing how to verify it."""
+    import jwt
+
+    try:
+        return jwt.decode(_bearer(delivery), options={"verify_signature": False})
+    except jwt.PyJWTError:
+        raise Forged("The bearer token is missing or malformed.") from None
+
+
+async def verify_bearer(
+    delivery: Delivery, *, keys_url: str, issuers: Collection[str], audience: str
+) -> tuple[Json, Json]:
+    """Check an RS256 bearer JWT. Gives its claims, and the published key that signed it."""
+    import jwt
+
+    token = _bearer(delivery)
+    try:
+        key = await delivery.find_key(keys_url, jwt.get_unverified_header(token).get("kid", ""))
+        if key is None:
+            raise Forged("The bearer token is signed with an unknown key.")
+        claims = jwt.decode(
+            token,
+            jwt.PyJWK(key, "RS256"),
+            algorithms=["RS256"],
+            audience=audience,
+            issuer=list(issuers),
+            leeway=CLOCK_SKEW,
+            options={"require": ["exp"]},
+        )
+    except jwt.PyJWTError as error:
+        raise Forged(f"The bearer token was refused: {error}") from None
+    return claims, key
+
+
+def _bearer(delivery: Delivery) -> str:
+    scheme, _, token = delivery.headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""

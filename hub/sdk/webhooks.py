@@ -1,0 +1,188 @@
+"""How a platform's deliveries become events of one common shape. See docs/webhooks.md."""
+
+import abc
+import hashlib
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import ClassVar, Literal, TypeAlias
+from urllib.parse import parse_qsl
+
+from hub.base import json
+from hub.base.errors import InvalidInput
+from hub.base.json import Json
+from hub.sdk.context import Audience, Context
+from hub.sdk.settings import Secret, Settings
+
+Addressed: TypeAlias = Literal["mention", "direct", "command"]
+
+
+class WebhookSettings(Settings):
+    """Base the connector's settings on this if its deliveries are signed with a shared secret."""
+
+    webhook_secret: Secret = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Actor:
+    """Who caused an event."""
+
+    id: str | None = None
+    """What the platform guarantees to be this account's alone."""
+    name: str | None = None
+    """For display. On most platforms anyone can take any name."""
+    handle: str | None = None
+    """A login or address that only this account holds, where the payload gives one."""
+    is_bot: bool = False
+    is_us: bool = False
+    """The event is the hub's own doing. No handler is given such an event."""
+
+
+@dataclass(frozen=True)
+class ReplyTo:
+    """The write on the same connector that answers an event in its thread."""
+
+    operation: str
+    args: Mapping[str, Json]
+    text_argument: str = "text"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Event:
+    name: str
+    """In the platform's own words, such as `issue_comment.created`."""
+    key: str
+    """Deliveries with the same key are one event."""
+    second_key: str | None = None
+    """So are those with the same second key, such as a hash of what was signed."""
+    time: float | None = None
+    """When it happened, in seconds since the epoch; by default, when it arrived."""
+    actor: Actor = field(default_factory=Actor)
+    text: str = ""
+    """What the actor wrote."""
+    addressed: Addressed | None = None
+    """How the text calls on the connector's own account, if it does."""
+    thread: str | None = None
+    """The same for all the events of one conversation."""
+    audience: Audience | None = None
+    """Who can read the place, where the payload tells."""
+    url: str | None = None
+    reply: ReplyTo | None = None
+    payload: Json = None
+    """The platform's own, without its secrets."""
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """What a delivery holds, and how to acknowledge it."""
+
+    event: Event | None = None
+    """None for a handshake."""
+    answer: Json = None
+    """The JSON to answer with. By default the answer is `OK`, and an empty string sends no body."""
+    status: int = 200
+    stash: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """Secrets that the reply needs. `Context.stashed` gives them for a quarter of an hour."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Delivery:
+    """One request, as it arrived."""
+
+    headers: Mapping[str, str] = field(repr=False)
+    """Names are in lower case."""
+    body: bytes = field(repr=False)
+    now: float
+    find_key: Callable[[str, str], Awaitable[Json]]
+    """Given the URL of a JSON Web Key Set and a key's id, that key or None. Sets are cached."""
+
+    @cached_property
+    def json(self) -> dict[str, Json]:
+        """The JSON object in the body, or in a form's `payload`; else the form's fields."""
+        text = self.body
+        if "x-www-form-urlencoded" in self.headers.get("content-type", "") and text[:1] != b"{":
+            form = dict(parse_qsl(text.decode(errors="replace"), True, max_num_fields=200))
+            if "payload" not in form:
+                return form
+            text = form["payload"].encode()
+        try:
+            if isinstance(parsed := json.loads(text), dict):
+                return parsed
+        except ValueError:
+            pass
+        raise InvalidInput("The body is not a JSON object.")
+
+    @property
+    def fingerprint(self) -> str:
+        """A key for a delivery whose own id is not signed."""
+        return hashlib.sha256(self.body).hexdigest()
+
+    def without(self, *secrets: str) -> dict[str, Json]:
+        """`json`, less the top-level fields that must not be stored."""
+        return {name: value for name, value in self.json.items() if name not in secrets}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Written:
+    """A write that the hub sent shortly before an event, as its `Change` declared it."""
+
+    tool: str
+    target: str
+    args: Mapping[str, Json]
+    before: Mapping[str, Json]
+    after: Mapping[str, Json]
+    undo: Mapping[str, Json]
+    """The inverse's arguments, which name what was made. Empty until the service has answered."""
+
+    def may_have_made(self, argument: str, id: object) -> bool:
+        """False once the inverse is known, and names some other thing."""
+        return str(self.undo.get(argument, id)) == str(id)
+
+
+class Receiver(abc.ABC):
+    """A platform's webhooks. `Connector.webhook` names a subclass."""
+
+    secrets: ClassVar[Collection[str]] = ("webhookSecret",)
+    """The secret settings that deliveries are checked with. With none set, all are refused."""
+    refusal: ClassVar[int] = 401
+    """The status for a delivery that fails the check."""
+    most_bytes: ClassVar[int] = 2 << 20
+
+    @abc.abstractmethod
+    async def verify(self, delivery: Delivery, ctx: Context) -> None:
+        """Raise `Forged` unless the platform sent these very bytes."""
+
+    @abc.abstractmethod
+    def read(self, delivery: Delivery) -> Receipt:
+        """Make sense of a verified delivery, without I/O: the platform is waiting."""
+
+    async def complete(self, event: Event, ctx: Context) -> Event:
+        """After the acknowledgement, add what only the service knows."""
+        return event
+
+    def is_echo(self, event: Event, write: Written) -> bool:
+        """Whether the event reports this write.
+
+        That tells the hub's doing from a person's own where both use one account.
+        """
+        return False
+
+    def defuse(self, text: str) -> str:
+        """Break whatever pings on this platform besides `@name`, in text that came from events."""
+        return text
+
+
+def moment(*stamps: Json) -> float | None:
+    """The first of these that is an ISO 8601 time, in seconds since the epoch."""
+    for stamp in stamps:
+        try:
+            return datetime.fromisoformat(stamp).timestamp()
+        except (TypeError, ValueError):
+            continue
+    return None
+
+
+def dotted(*parts: Json) -> str:
+    """An event's name or key, from those parts that the payload has."""
+    return ".".join(str(part) for part in parts if part not in (None, ""))

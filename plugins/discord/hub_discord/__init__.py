@@ -1,0 +1,1 @@
+"""nikhub's connector."""
