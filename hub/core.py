@@ -23,7 +23,10 @@ from hub.runtime import Runtime, Setup
 
 if TYPE_CHECKING:
     from hub.accounts import Accounts
+    from hub.agent import Agents
     from hub.config import ConfigEditor
+    from hub.webhooks import Inbox
+    from hub.workflows.facade import Workflows
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -189,7 +192,7 @@ class Hub:
         try:
             undoing = await undo.prepare(self.services.store.log, self.caller.user, call_id)
         except HubError as error:
-            return own_tools.stamped(ToolResult.failure(error), begun)
+            return ToolResult.failure(error).stamped(begun)
         options = Options(dry_run=dry_run, idempotency_key=idempotency_key, undoing=undoing)
         return await self.dispatch(undoing.tool, undoing.args, options)
 
@@ -289,6 +292,31 @@ class Hub:
 
         return Accounts(self)
 
+    @property
+    def workflows(self) -> "Workflows":
+        from hub.workflows.facade import Workflows
+
+        return Workflows(self)
+
+    @property
+    def inbox(self) -> "Inbox":
+        """Events that services have sent by webhook."""
+        from hub.webhooks import Inbox
+
+        return Inbox(self)
+
+    @property
+    def agents(self) -> "Agents":
+        from hub.agent import Agents
+
+        return Agents(self)
+
+    async def doctor(self, name: str | None = None) -> Json:
+        """The full report on the set-up, or on one connector: what works, and each cure."""
+        from hub.health.doctor import report
+
+        return await report(self, name)
+
     async def check_config(self) -> list[HubError]:
         """Every problem in the config, including those that only a plugin can see."""
         try:
@@ -297,7 +325,11 @@ class Hub:
             return [error]
         entries = [c.problem for c in catalog.snapshot.connections.values()]
         wrong = [problem for problem in entries if isinstance(problem, ConfigurationError)]
-        return [*catalog.snapshot.config.problems, *wrong, *catalog.collisions.values()]
+        config = catalog.snapshot.config
+        found: list[HubError] = [*config.problems, *wrong, *catalog.collisions.values()]
+        if config.settings.workflows:
+            found += await self.workflows.problems()
+        return found
 
     def config_schema(self) -> Json:
         """A JSON Schema of the config files, for editors."""

@@ -1,6 +1,5 @@
 """What the hub's own tools do. Their definitions are in `catalog/own.py`."""
 
-import secrets
 import time
 from typing import TYPE_CHECKING
 
@@ -11,6 +10,7 @@ from hub.calls.options import Options
 from hub.calls.result import ToolResult
 from hub.catalog.rules import refusal
 from hub.catalog.tools import Tool
+from hub.workflows import saved
 
 if TYPE_CHECKING:
     from hub.core import Hub
@@ -21,21 +21,11 @@ async def call(hub: "Hub", tool: Tool, given: Json, options: Options) -> ToolRes
     try:
         if error := refusal(tool, hub.caller):
             raise error
-        args = arguments.respell(arguments.read(given), schema["properties"])
-        args = arguments.fit(args, schema)
-        arguments.check(args, schema)
+        args = arguments.conform(arguments.read(given), schema)
         result = await _answer(hub, tool, args, options)
     except HubError as error:
         result = ToolResult.failure(error)
-    return stamped(result, begun)
-
-
-def stamped(result: ToolResult, begun: float) -> ToolResult:
-    """Give a result that did not come by the call path the same `meta` as one that did."""
-    ms = round((time.perf_counter() - begun) * 1000, 1)
-    usual = {"id": secrets.token_hex(6), "ms": ms, "requests": 0, "cache": "miss", "age": 0}
-    result.meta = usual | result.meta
-    return result
+    return result.stamped(begun)
 
 
 async def _answer(hub: "Hub", tool: Tool, args: dict[str, Json], options: Options) -> ToolResult:
@@ -43,7 +33,8 @@ async def _answer(hub: "Hub", tool: Tool, args: dict[str, Json], options: Option
         case "hub_search_tools":
             found = await hub.search(args["query"], usable=True)
             notes = {} if found else {"notes": ["Nothing matches; try other words, or hub_status."]}
-            return ToolResult(data=[_ready_to_call(each) for each in found], meta=notes)
+            result = ToolResult(data=[_ready_to_call(each) for each in found], meta=notes)
+            return await _within_budget(hub, result, options)
         case "hub_read" | "hub_write":
             _, target = await hub.catalog.find(args["tool"], hub.caller)
             if target.spec.writes and tool.name == "hub_read":
@@ -52,9 +43,30 @@ async def _answer(hub: "Hub", tool: Tool, args: dict[str, Json], options: Option
         case "hub_more":
             return await hub.resume(args["cursor"], options)
         case "hub_status":
-            return ToolResult(data=await hub.status())
+            return await _within_budget(hub, ToolResult(data=await hub.status()), options)
+        case "hub_run":
+            return await _run(hub, args, None, options)
         case _:
-            raise NotImplementedError
+            return await _run(hub, tool.name.removeprefix(saved.PREFIX), args, options)
+
+
+async def _run(hub: "Hub", workflow: Json, inputs: Json, options: Options) -> ToolResult:
+    result = await hub.workflows.run(
+        workflow, inputs, dry_run=options.dry_run, idempotency_key=options.idempotency_key
+    )
+    return await _within_budget(hub, result, options)
+
+
+async def _within_budget(hub: "Hub", result: ToolResult, options: Options) -> ToolResult:
+    from hub.calls import cursors, shape
+
+    if options.for_agent:
+        tokens = (await hub.catalog.current()).snapshot.config.settings.max_tokens
+        result.data, later = shape.split(result.data, None, tokens)
+        result.next = cursors.issue(
+            hub.services.store.shelf, hub.caller.user, cursors.Cursor(), later
+        )
+    return result
 
 
 def _ready_to_call(definition: dict[str, Json]) -> dict[str, Json]:

@@ -54,6 +54,14 @@ class InvalidInput(HubError):
     type = "validation_error"
 
 
+class ForeignLink(InvalidInput):
+    """A pasted link leads to another workspace. The host names a connector that is there."""
+
+    def __init__(self, message: str, *, workspace: str, hint: str | None = None) -> None:
+        super().__init__(message, hint=hint)
+        self.workspace = workspace
+
+
 class AuthError(HubError):
     """The credential is missing, expired or refused."""
 

@@ -1,5 +1,8 @@
 """Keeps every secret that this process has seen out of what it says."""
 
+import threading
+from contextvars import ContextVar
+
 from hub.base import json
 from hub.base.json import Json
 
@@ -7,18 +10,27 @@ MASK = "[redacted]"
 SHORTEST = 8
 """Anything shorter is a placeholder, and masking it would garble ordinary words."""
 
-_known: frozenset[str] = frozenset()
+MOST_PER_USER = 128
+
+owner: ContextVar[str | None] = ContextVar("owner", default=None)
+"""The user for whom a team server is working. What one calls a secret is no other's affair."""
+
+_known: dict[str | None, tuple[str, ...]] = {}
+_adding = threading.Lock()
 
 
 def remember(secret: str | None) -> None:
     """Mask this value from now on."""
-    global _known
-    if secret and len(secret) >= SHORTEST and secret not in _known:
-        _known |= {secret, json.dumps(secret)[1:-1]}
+    user = owner.get()
+    with _adding:
+        if secret and len(secret) >= SHORTEST and secret not in (known := _known.get(user, ())):
+            known = (*known, *{secret, json.dumps(secret)[1:-1]})
+            _known[user] = known[-MOST_PER_USER:] if user else known
 
 
 def redact(text: str) -> str:
-    for secret in sorted((s for s in _known if s in text), key=len, reverse=True):
+    known = {*_known.get(None, ()), *_known.get(owner.get(), ())}
+    for secret in sorted((s for s in known if s in text), key=len, reverse=True):
         text = text.replace(secret, MASK)
     return text
 

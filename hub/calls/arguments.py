@@ -105,6 +105,23 @@ def _from_text(text: str, schema: Mapping[str, Json]) -> Json:
     return text
 
 
+def conform(args: Mapping[str, Json], schema: Mapping[str, Json]) -> dict[str, Json]:
+    """Respell, fit and check arguments that have no function behind them."""
+    args = fit(respell(args, schema["properties"]), schema)
+    check(args, schema)
+    return args
+
+
+def check_schema(schema: Mapping[str, Json]) -> None:
+    from jsonschema import Draft202012Validator, SchemaError
+
+    try:
+        Draft202012Validator.check_schema(dict(schema))
+    except SchemaError as error:
+        place = ".".join(map(str, list(error.absolute_path)[1:]))
+        raise InvalidInput(f"{place} is not JSON Schema: {error.message[:200]}.") from None
+
+
 def check(args: Mapping[str, Json], schema: Mapping[str, Json]) -> None:
     """Validate against a schema that arrived as data."""
     from jsonschema import Draft202012Validator

@@ -15,13 +15,13 @@ LIFETIME = 3600
 
 @dataclass(frozen=True, kw_only=True)
 class Cursor:
-    tool: str
-    args: Json
-    hash: str | None
+    tool: str = ""
+    args: Json = None
+    hash: str | None = None
     """The connection's; None for a result of the hub's own."""
-    raw: bool
-    started: float
-    position: Json
+    raw: bool = False
+    started: float = 0.0
+    position: Json = None
     """Where the service's list goes on once the stored parts run out."""
     part: Json = None
     """The stored part that this cursor gives; None to ask the service."""

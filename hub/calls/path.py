@@ -6,7 +6,7 @@ import time
 from dataclasses import replace
 
 from hub.base.caller import Caller
-from hub.base.errors import Conflict, HubError, PermissionDenied, ToolError
+from hub.base.errors import Conflict, ForeignLink, HubError, PermissionDenied, ToolError
 from hub.base.events import log
 from hub.base.json import Json
 from hub.calls import arguments, cursors, guard, shape
@@ -14,13 +14,13 @@ from hub.calls.call import Call, Output
 from hub.calls.options import Options
 from hub.calls.reads import read
 from hub.calls.result import ToolResult
+from hub.calls.validate import validate
 from hub.calls.writes import Write
 from hub.catalog.live import LiveCatalog
 from hub.catalog.rules import refusal
 from hub.catalog.tools import Tool
 from hub.connections import identity
-from hub.host.describe import FIELDS
-from hub.host.signatures import signature_of
+from hub.connections.context import CallContext
 from hub.store.log import Logged
 
 MOST_ITEMS = 100_000
@@ -84,25 +84,20 @@ class Path:
         if cursor and cursor.hash != connection.hash:
             message = f"The config or credential of {connection.name} has changed since."
             raise Conflict(message, hint="Make the first call again.")
-        connector, schema = connection.connector, tool.spec.schema
-        operation = connector.operations.get(tool.spec.name)
-        properties = schema.get("properties", {})
-        args = arguments.respell(entry.args, properties)
-        ours = operation is not None or "fields" not in properties
-        fields = arguments.convert(args.pop("fields", []), FIELDS) if ours else []
-        if connector.unpack:
-            args = connector.unpack(args, properties.keys(), connection.base_url)
-        args = arguments.fit(args, schema)
-        if operation is None:
-            arguments.check(args, schema)
+        try:
+            valid = validate(tool, entry.args)
+        except ForeignLink as error:
+            if sibling := await CallContext(connection).sibling(error.workspace):
+                error.hint = f"Use the connector {sibling}."
+            raise
         self._call = Call(
             tool=tool,
             connection=connection,
             connections=catalog.snapshot.connections,
-            operation=operation,
-            args=args,
-            values=signature_of(operation.function).bind(args) if operation else args,
-            fields=[str(field) for field in fields],
+            operation=tool.operation,
+            args=valid.args,
+            values=valid.values,
+            fields=valid.fields,
             options=self._options,
             caller=self._caller,
             settings=catalog.snapshot.config.settings,
@@ -177,6 +172,8 @@ class Path:
             tool=entry.tool,
             user=entry.owner,
             session=entry.session,
+            connector=entry.connector,
+            interface=entry.interface,
             **details,
         )
 

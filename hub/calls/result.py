@@ -1,5 +1,7 @@
 """One result, through every interface."""
 
+import os
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -29,6 +31,13 @@ class ToolResult:
     def failure(cls, error: HubError) -> "ToolResult":
         meta = {"code": error.code} if error.code else {}
         return cls(success=False, error=redact_json(error.to_json()), meta=meta)
+
+    def stamped(self, begun: float) -> "ToolResult":
+        """Fill in the `meta` that the call path would have. `begun` is by `perf_counter`."""
+        ms = round((time.perf_counter() - begun) * 1000, 1)
+        usual = {"id": os.urandom(6).hex(), "ms": ms, "requests": 0, "cache": "miss", "age": 0}
+        self.meta = usual | self.meta
+        return self
 
     def to_json(self) -> dict[str, Json]:
         return {

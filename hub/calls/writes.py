@@ -47,7 +47,7 @@ class Write:
         call = self.call
         if call.options.dry_run or call.mode == "plan":
             self._start_clock()
-            call.entry.decision = "previewed"
+            call.entry.decision, call.meta["preview"] = "previewed", True
             note = "A preview: nothing was sent" + (" (plan mode)." * (call.mode == "plan") or ".")
             return Output(data=plans.preview(call, await self._plan()), notes=[note])
         work = self.services.writes.start(self._once())
@@ -232,7 +232,7 @@ class Write:
         if isinstance(error, OutcomeUnknown):
             entry.outcome = "unknown"
         elif self.ctx.tally.writes_landed:
-            entry.outcome = "partial"
+            entry.outcome, self.call.meta["partial"] = "partial", True
             error.message = f"Partly applied: a first step landed, then: {error.message}"
         else:
             entry.outcome = "failed"
@@ -249,7 +249,9 @@ class Write:
                 statements.append(claim.freeing())
             elif claim and result:
                 acted = {
-                    key: call.meta[key] for key in ("account", "workspace") if key in call.meta
+                    key: call.meta[key]
+                    for key in ("account", "workspace", "partial")
+                    if key in call.meta
                 }
                 statements.append(claim.binding(redact_json({**result, "meta": acted})))
             await self.services.store.database.run(*statements)

@@ -1,7 +1,8 @@
 """All the tools of one snapshot, and the part of them that a caller sees."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from hub.base import json
@@ -15,7 +16,7 @@ from hub.connections.roster import Snapshot
 from hub.host.manifest import Spec
 
 if TYPE_CHECKING:
-    from hub.catalog.search import Index
+    from hub.catalog.search import Document, Index
 
 MOST_TOOLS = 40
 MOST_BYTES = 20_000
@@ -34,6 +35,14 @@ class Catalog:
         self._discovered = {c: c.discovered for c in self._connections if c.manifest.discovers}
         for connection in self._connections:
             self._add(connection)
+        for spec in saved:
+            self.tools[spec.name] = Tool(spec.name, self._as_risky_as_its_steps(spec))
+
+    def _as_risky_as_its_steps(self, spec: Spec) -> Spec:
+        steps = [self.tools.get(name) for name in (spec.route or {}).get("tools", ())]
+        writes = any(step is None or step.spec.writes for step in steps)
+        destructive = any(step is None or step.spec.destructive for step in steps)
+        return replace(spec, writes=writes, destructive=destructive, idempotent=not writes)
 
     @property
     def _connections(self) -> list[Connection]:
@@ -120,17 +129,32 @@ class Catalog:
 
     @cached_property
     def _index(self) -> "Index":
-        from hub.catalog.search import Document, Index
+        return _index_of(tuple(map(_document, self._searchable)))
 
-        def document(tool: Tool) -> Document:
-            spec, c = tool.spec, tool.connection
-            about = f"{c.entry.type} {c.manifest.title} {c.entry.description or ''}" if c else ""
-            return Document(
-                *(tool.name, spec.name, spec.description, spec.keywords),
-                *(list(spec.schema.get("properties", ())), c.name if c else "", about, spec.core),
-            )
 
-        return Index([document(tool) for tool in self._searchable])
+def _document(tool: Tool) -> "Document":
+    from hub.catalog.search import Document
+
+    spec, owner = tool.spec, tool.connection
+    about = (owner.entry.type, owner.manifest.title, owner.entry.description) if owner else ()
+    return Document(
+        name=tool.name,
+        operation=spec.name,
+        description=spec.description,
+        keywords=spec.keywords,
+        parameters=tuple(spec.schema.get("properties", ())),
+        connector=owner.name if owner else "",
+        about=" ".join(filter(None, about)),
+        core=spec.core,
+    )
+
+
+@lru_cache(maxsize=8)
+def _index_of(documents: tuple["Document", ...]) -> "Index":
+    """Users with the same tools share one index."""
+    from hub.catalog.search import Index
+
+    return Index(documents)
 
 
 def _within_budget(core: Sequence[Tool], gateways: Sequence[Tool]) -> list[Tool]:

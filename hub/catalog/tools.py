@@ -3,12 +3,16 @@
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from hub.base import json
 from hub.base.errors import HubError, PermissionDenied
 from hub.base.json import Json
 from hub.connections.connection import Connection
 from hub.host.manifest import Spec
+
+if TYPE_CHECKING:
+    from hub.sdk.operations import Operation
 
 LONGEST_NAME = 64
 REFUSAL_SECONDS = 300
@@ -29,6 +33,11 @@ class Tool:
     name: str
     spec: Spec
     connection: Connection | None = None
+
+    @property
+    def operation(self) -> "Operation | None":
+        """Loads the plugin. None for a tool that was discovered, or is the hub's own."""
+        return self.connection.connector.operations.get(self.spec.name) if self.connection else None
 
     def definition(self) -> dict[str, Json]:
         """The tool as MCP lists it."""

@@ -14,6 +14,10 @@ from hub.base.json import Json
 from hub.calls import arguments
 from hub.calls.result import ToolResult, lay_out
 from hub.cli.support import FAILED, MISUSED, STDOUT, interactive, print_json, say, warn
+from hub.config.document import Document, dotted
+
+MOST_COMMENTED = 1 << 20
+"""Longer text was made by a program, and is read as strict JSON, which is quicker."""
 
 args_option = click.option("--args", "document", metavar="JSON|@FILE|-", help="Arguments as JSON.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Approve without asking.")
@@ -34,21 +38,28 @@ def read_arguments(pairs: Sequence[str], document: str | None) -> dict[str, Json
             )
         given.setdefault(key, []).append(value)
     single = {key: values if values[1:] else values[0] for key, values in given.items()}
-    return arguments.read(_text_of(document)) | single
+    return read_document(document or "{}") | single
 
 
-def _text_of(document: str | None) -> str | None:
+def read_document(document: str) -> dict[str, Json]:
+    """A JSON object, given as such, as `@FILE`, or as `-` for stdin. Comments are allowed."""
+    text, name = document, "--args"
     try:
         if document == "-":
-            return sys.stdin.buffer.read(arguments.MOST_BYTES + 1).decode("utf-8-sig")
-        if document and document.startswith("@"):
-            with Path(document[1:]).expanduser().open("rb") as file:
-                return file.read(arguments.MOST_BYTES + 1).decode("utf-8-sig")
+            text = sys.stdin.buffer.read(arguments.MOST_BYTES + 1).decode("utf-8-sig")
+        elif document.startswith("@"):
+            with Path(name := document[1:]).expanduser().open("rb") as file:
+                text = file.read(arguments.MOST_BYTES + 1).decode("utf-8-sig")
     except OSError as error:
-        raise InvalidInput(f"Cannot read {error.filename}: {error.strerror}.") from None
+        raise InvalidInput(f"Cannot read {name}: {error.strerror}.") from None
     except UnicodeError:
-        raise InvalidInput("The arguments are not UTF-8.", hint="Save them as UTF-8.") from None
-    return document
+        raise InvalidInput(f"{name} is not UTF-8.", hint="Save it as UTF-8.") from None
+    if len(text) > MOST_COMMENTED:
+        return arguments.read(text)
+    parsed = Document(text, name)
+    for key, line in parsed.repeated:
+        raise InvalidInput(f"{name}:{line}: {dotted(key)} is given twice.", hint="Keep one.")
+    return parsed.value
 
 
 def approver(yes: bool) -> Approver | None:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from hub.base import json
+from hub.base.caller import LOCAL_USER
 from hub.base.errors import AuthError, DeadlineExceeded, HubError, PermissionDenied, ToolError
 from hub.base.events import log
 from hub.base.json import Json
@@ -151,6 +152,9 @@ class CallContext(Context):
     def settings(self, model: type[T]) -> T:
         return cast(T, self.connection.settings)
 
+    async def token(self) -> str | None:
+        return (await channel_of(self.connection).signer.sign(None)).secret or None
+
     async def identity(self) -> Mapping[str, Json]:
         return await identity.identify(self.connection)
 
@@ -190,6 +194,10 @@ class CallContext(Context):
 
     async def discard(self, key: str) -> None:
         await self._services.kept.close(self.connection.hash, key)
+
+    async def stashed(self, key: str) -> str | None:
+        shelf, place = self._services.store.shelf, f"stash:{self.name}:{key}"
+        return cast(str | None, await asyncio.to_thread(shelf.get, LOCAL_USER, place))
 
     @functools.cached_property
     def cache_dir(self) -> Path:

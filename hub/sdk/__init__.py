@@ -4,6 +4,7 @@ from hub.base.errors import (
     AuthError,
     ConfigurationError,
     Conflict,
+    ForeignLink,
     HubError,
     InvalidInput,
     NetworkError,
@@ -15,7 +16,8 @@ from hub.base.errors import (
     Unavailable,
 )
 from hub.base.json import Json, digest, dumps, loads, mend_surrogates
-from hub.sdk.auth import Auth, Identity, Quota, Token, bearer
+from hub.base.secrets import redact_json
+from hub.sdk.auth import Auth, Confidential, Identity, Quota, Scheme, Token, bearer, conceal
 from hub.sdk.changes import Change, Undo
 from hub.sdk.connector import API_VERSION, Arguments, Connector
 from hub.sdk.context import Audience, Context, Image
@@ -23,16 +25,37 @@ from hub.sdk.flows import AppSettings, AppTokens, CliLogin, Flows, OAuth, OAuthS
 from hub.sdk.hooks import hookimpl
 from hub.sdk.http import Reply, Request, check_status
 from hub.sdk.names import choose
-from hub.sdk.operations import IMMUTABLE, LIVE, Discovered, Each, Resource, nothing
+from hub.sdk.operations import IMMUTABLE, LIVE, Discovered, Discovery, Each, Resource, nothing
 from hub.sdk.paging import BodyCursor, NextUrl, Page, PageNumber, Pager
 from hub.sdk.sandbox import Sandbox, Visit, answer
 from hub.sdk.settings import Secret, Settings
+from hub.sdk.signatures import (
+    Forged,
+    bearer_claims,
+    hmac_sha256,
+    require_recent,
+    require_same,
+    verify_bearer,
+)
 from hub.sdk.views import Record, View, dig
+from hub.sdk.webhooks import (
+    Actor,
+    Delivery,
+    Event,
+    Receipt,
+    Receiver,
+    ReplyTo,
+    WebhookSettings,
+    Written,
+    dotted,
+    moment,
+)
 
 __all__ = [
     "API_VERSION",
     "IMMUTABLE",
     "LIVE",
+    "Actor",
     "AppSettings",
     "AppTokens",
     "Arguments",
@@ -42,13 +65,19 @@ __all__ = [
     "BodyCursor",
     "Change",
     "CliLogin",
+    "Confidential",
     "ConfigurationError",
     "Conflict",
     "Connector",
     "Context",
+    "Delivery",
     "Discovered",
+    "Discovery",
     "Each",
+    "Event",
     "Flows",
+    "ForeignLink",
+    "Forged",
     "HubError",
     "Identity",
     "Image",
@@ -66,12 +95,16 @@ __all__ = [
     "PermissionDenied",
     "Quota",
     "RateLimited",
+    "Receipt",
+    "Receiver",
     "Record",
     "Reply",
+    "ReplyTo",
     "Request",
     "Resource",
     "Revocation",
     "Sandbox",
+    "Scheme",
     "Secret",
     "Settings",
     "Token",
@@ -80,15 +113,26 @@ __all__ = [
     "Undo",
     "View",
     "Visit",
+    "WebhookSettings",
+    "Written",
     "answer",
     "bearer",
+    "bearer_claims",
     "check_status",
     "choose",
+    "conceal",
     "dig",
     "digest",
+    "dotted",
     "dumps",
+    "hmac_sha256",
     "hookimpl",
     "loads",
     "mend_surrogates",
+    "moment",
     "nothing",
+    "redact_json",
+    "require_recent",
+    "require_same",
+    "verify_bearer",
 ]

@@ -152,6 +152,10 @@ class Context(abc.ABC):
         """The entry's own fields, as an instance of the connector's settings model."""
 
     @abc.abstractmethod
+    async def token(self) -> str | None:
+        """The credential, for a library that does its own I/O. Send it only to `base_url`."""
+
+    @abc.abstractmethod
     async def identity(self) -> Mapping[str, Json]:
         """The `account` and `workspace` that the health check found, remembered for a day."""
 
@@ -177,6 +181,10 @@ class Context(abc.ABC):
     @abc.abstractmethod
     async def discard(self, key: str) -> None:
         """Close what `keep` holds under a key, so that the next use opens it anew."""
+
+    @abc.abstractmethod
+    async def stashed(self, key: str) -> str | None:
+        """A secret that a delivery left for its reply, in `Receipt.stash`."""
 
     @property
     @abc.abstractmethod

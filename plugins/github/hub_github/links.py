@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from urllib.parse import unquote, urlsplit
 
-from hub.sdk import Arguments, InvalidInput
+from hub.sdk import Arguments, ForeignLink, InvalidInput
 
 PUBLIC_HOST = "github.com"
 
@@ -109,10 +109,10 @@ def read_link(text: str, base_url: str) -> Arguments:
     elif host in (home, urlsplit(base_url).hostname):
         parts = _first(_PAGES, path)
     else:
-        raise InvalidInput(
+        raise ForeignLink(
             f"The link is to {host}, and this connector serves {home}.",
             hint=f"Use a GitHub connector whose baseUrl is that of {host}.",
-            code=f"workspace:{host}",
+            workspace=host,
         )
     if not parts:
         raise InvalidInput(f"{text} names nothing on GitHub.", hint="Give owner and repo.")

@@ -143,7 +143,6 @@ async def test_a_result_says_who_can_read_its_place(acme, upstream, call, privat
     assert len(route.requests) == 1
 
 
-@pytest.mark.xfail(strict=True, reason="The host does not yet look for a connector that fits.")
 async def test_a_link_to_another_host_names_the_connector_that_serves_it(acme, upstream):
     entry = {"type": "github", "token": "made-up"}
     upstream.get("/api/v3/user").answers({"login": "ada"})

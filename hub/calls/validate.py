@@ -1,0 +1,40 @@
+"""From the arguments that a caller gave to those that an operation takes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from hub.base.json import Json
+from hub.calls import arguments
+from hub.catalog.tools import Tool
+from hub.host.describe import FIELDS
+from hub.host.signatures import signature_of
+
+
+@dataclass(frozen=True)
+class Validated:
+    args: Mapping[str, Json]
+    """As on the wire, tidied."""
+    values: Mapping[str, Any]
+    """As the function takes them."""
+    fields: list[str]
+
+
+def validate(tool: Tool, given: Mapping[str, Json]) -> Validated:
+    args, fields = unpack(tool, given)
+    args = arguments.fit(args, tool.spec.schema)
+    if tool.operation:
+        return Validated(args, signature_of(tool.operation.function).bind(args), fields)
+    arguments.check(args, tool.spec.schema)
+    return Validated(args, tool.spec.at_source(args), fields)
+
+
+def unpack(tool: Tool, given: Mapping[str, Json]) -> tuple[dict[str, Json], list[str]]:
+    """The arguments under the schema's names with pasted URLs taken apart, and `fields`."""
+    assert tool.connection is not None
+    properties = tool.spec.schema.get("properties", {})
+    args = arguments.respell(given, properties)
+    fields = [] if tool.spec.own_fields else arguments.convert(args.pop("fields", []), FIELDS)
+    if take_apart := tool.connection.connector.unpack:
+        args = take_apart(args, properties.keys(), tool.connection.base_url)
+    return args, [str(field) for field in fields]

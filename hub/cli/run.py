@@ -1,0 +1,42 @@
+"""`nikhub run`."""
+
+from collections.abc import Sequence
+
+import click
+
+from hub.cli import results
+from hub.cli.support import json_option, with_hub
+from hub.core import Hub
+
+
+@click.command()
+@click.argument("workflow")
+@click.argument("pairs", nargs=-1, metavar="[INPUT=VALUE]...")
+@results.args_option
+@click.option("--rollback", is_flag=True, default=None, help="On failure, undo the earlier steps.")
+@results.dry_run_option
+@results.yes_option
+@results.key_option
+@json_option
+@with_hub
+async def run(
+    hub: Hub,
+    workflow: str,
+    pairs: Sequence[str],
+    document: str | None,
+    rollback: bool | None,
+    dry_run: bool,
+    yes: bool,
+    idempotency_key: str | None,
+    as_json: bool,
+) -> int:
+    """Run a workflow: one saved under hub.workflows, or a FILE.json."""
+    in_a_file = workflow.lower().endswith((".json", ".jsonc"))
+    result = await hub.acting_as(approve=results.approver(yes)).workflows.run(
+        results.read_document(f"@{workflow}") if in_a_file else workflow,
+        results.read_arguments(pairs, document),
+        rollback=rollback,
+        dry_run=dry_run,
+        idempotency_key=idempotency_key,
+    )
+    return results.report(result, as_json=as_json)

@@ -1,0 +1,138 @@
+"""A workflow as written, and all that can be checked of it before its first step."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from hub.base.caller import Caller
+from hub.base.errors import HubError, InvalidInput, did_you_mean
+from hub.base.json import Json
+from hub.calls import arguments
+from hub.calls.validate import unpack, validate
+from hub.catalog.live import LiveCatalog
+from hub.catalog.tools import Tool
+from hub.workflows import references
+from hub.workflows.saved import input_schema
+
+MOST_STEPS = 50
+INPUTS, ITEM = "inputs", "item"
+
+
+class _Written(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, validate_by_name=True)
+
+
+class Step(_Written):
+    id: Annotated[str, Field(pattern=r"^[A-Za-z_]\w{0,63}$")] | None = None
+    tool: str
+    args: dict[str, Json] | None = None
+    condition: Annotated[str | bool | None, Field(alias="if")] = None
+    each: Annotated[str | list[Json] | None, Field(alias="forEach")] = None
+    all: bool | None = None
+    """Follow every page."""
+
+
+class Workflow(_Written):
+    description: str | None = None
+    inputs: dict[str, str | dict[str, Json]] | None = None
+    steps: Annotated[list[Step], Field(min_length=1, max_length=MOST_STEPS)]
+    output: Json = None
+    rollback: bool = False
+
+
+@dataclass(frozen=True)
+class Checked:
+    id: str
+    step: Step
+    tool: Tool
+    needs: frozenset[str]
+    """The earlier steps whose results it reads."""
+
+
+def parse(written: Json) -> Workflow:
+    try:
+        workflow = Workflow.model_validate(
+            {"steps": written} if isinstance(written, list) else written
+        )
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise InvalidInput(
+            f"{'.'.join(map(str, fault['loc'])) or 'The workflow'}: {fault['msg']}.",
+            hint="A workflow has steps, and may have description, inputs, output and rollback."
+            " A step has tool, and may have id, args, if, forEach and all.",
+        ) from None
+    if workflow.inputs:
+        with blaming("inputs"):
+            arguments.check_schema(input_schema(workflow.inputs))
+    return workflow
+
+
+def read_inputs(workflow: Workflow, given: Json) -> dict[str, Json]:
+    inputs = arguments.read(given)
+    if workflow.inputs is None:
+        return inputs
+    schema = input_schema(workflow.inputs)
+    inputs = arguments.conform(inputs, schema)
+    return {name: about.get("default") for name, about in schema["properties"].items()} | inputs
+
+
+async def check(workflow: Workflow, catalog: LiveCatalog, caller: Caller) -> list[Checked]:
+    checked: dict[str, Checked] = {}
+    for place, step in enumerate(workflow.steps, 1):
+        id_ = step.id or f"step{place}"
+        with blaming(f"Step {id_}"):
+            if id_ in (INPUTS, ITEM, *checked):
+                raise InvalidInput("That id is taken.", hint="Give the step another.")
+            tool = await catalog.allowed(step.tool, caller)
+            if tool.connection is None:
+                raise InvalidInput(f"{step.tool} cannot be a step.", hint="Name the tool itself.")
+            if obstacle := tool.connection.obstacle:
+                raise obstacle
+            inner = [step.args, references.as_template(step.condition)]
+            needs = _needs(references.as_template(step.each), checked, loops=False)
+            needs |= _needs(inner, checked, loops=step.each is not None)
+            _check_arguments(tool, step.args or {})
+            checked[id_] = Checked(id_, step, tool, frozenset(needs))
+    with blaming("The output"):
+        _needs(references.as_template(workflow.output), checked, loops=False)
+    return list(checked.values())
+
+
+def _needs(template: Json, earlier: Mapping[str, Checked], *, loops: bool) -> set[str]:
+    names, known = references.names(template), [INPUTS, *earlier, *[ITEM] * loops]
+    for name in sorted(names - {*known, references.EVERYTHING}):
+        raise InvalidInput(
+            f"It refers to {name}, which is no earlier step.",
+            hint=did_you_mean(name, known)
+            or f"It can use: {', '.join(known)}. For a literal ${{ write $${{.",
+        )
+    return set(earlier) if references.EVERYTHING in names else names & earlier.keys()
+
+
+def _check_arguments(tool: Tool, args: Mapping[str, Json]) -> None:
+    """Check every name, and each value that is known already."""
+    later = {key: list(references.expressions(value)) for key, value in args.items()}
+    known = {key: references.fill(value, {}) for key, value in args.items() if not later[key]}
+    if len(known) == len(args):
+        validate(tool, known)
+        return
+    properties = tool.spec.schema.get("properties", {})
+    pending = arguments.respell({key: True for key in args if later[key]}, properties)
+    lenient = {**tool.spec.schema, "properties": {"url": True, "fields": True, **properties}}
+    lenient["properties"] |= dict.fromkeys(pending.keys() & properties.keys(), True)
+    if any("url" in f"{key} {found.source}".lower() for key in args for found in later[key]):
+        lenient["required"] = []  # A URL may stand for several arguments.
+    arguments.conform(unpack(tool, known)[0] | pending, lenient)
+
+
+@contextlib.contextmanager
+def blaming(what: str) -> Iterator[None]:
+    try:
+        yield
+    except HubError as error:
+        raise HubError.from_json(
+            error.to_json() | {"message": f"{what}: {error.message}"}
+        ) from None

@@ -1,0 +1,167 @@
+"""`${...}` references: JMESPath over a scope. No code is run; no value is read as a template."""
+
+import functools
+import math
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import jmespath
+from jmespath.exceptions import JMESPathError
+from jmespath.parser import ParsedResult
+
+from hub.base import json
+from hub.base.errors import InvalidInput
+from hub.base.json import Json
+
+Quote: TypeAlias = Callable[[str, str], str]
+
+EVERYTHING = "@"
+"""Among an expression's names: it reads the whole scope."""
+LONGEST = 2000
+WIDEST = 10_000
+"""How many times over an expression's lists and objects may copy their input."""
+
+_OPENING = re.compile(r"\$?\$\{")
+_TOKEN = re.compile(r"""[{}]|(['"`])(?:\\.|(?!\1)[^\\])*\1""", re.DOTALL)
+_CHAINS = {"subexpression", "index_expression", "pipe", "flatten"} | {
+    f"{kind}projection" for kind in ("", "value_", "filter_")
+}
+"""Nodes whose later children read what the first one gives."""
+
+
+@dataclass(frozen=True)
+class Expression:
+    source: str
+    parsed: ParsedResult
+
+    def value(self, scope: Mapping[str, Json]) -> Json:
+        try:
+            return self.parsed.search(scope)
+        except (JMESPathError, TypeError, ValueError) as error:
+            raise InvalidInput(f"${{{self.source}}} fails: {str(error)[:300]}") from None
+
+
+def fill(template: Json, scope: Mapping[str, Json], quote: Quote | None = None) -> Json:
+    """A string that is one reference becomes its value; within a longer string it becomes text.
+
+    `quote` is given each text that a reference puts in, after the key that it lands under.
+    """
+
+    def filled(key: str, text: str) -> Json:
+        parts = _parts(text)
+        if len(parts) == 1 and isinstance(parts[0], Expression):
+            return quoted(key, parts[0].value(scope))
+        return "".join(p if isinstance(p, str) else quoted(key, _as_text(p, scope)) for p in parts)
+
+    def quoted(key: str, value: Json) -> Json:
+        return _map_texts(value, quote, key) if quote else value
+
+    return _map_texts(template, filled)
+
+
+def _map_texts(value: Json, change: Callable[[str, str], Json], key: str = "") -> Json:
+    if isinstance(value, dict):
+        return {name: _map_texts(item, change, name) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_map_texts(item, change, key) for item in value]
+    return change(key, value) if isinstance(value, str) else value
+
+
+def holds(condition: Json, scope: Mapping[str, Json]) -> bool:
+    """JMESPath's truth: all but null, false and what is empty. The `${}` is optional."""
+    value = fill(as_template(condition), scope)
+    return not (value is None or value is False or value in ("", [], {}))
+
+
+def as_template(expression: Json) -> Json:
+    """Where a plain string would be pointless, a bare expression stands for a reference."""
+    bare = isinstance(expression, str) and "${" not in expression
+    return f"${{{expression}}}" if bare else expression
+
+
+def expressions(template: Json) -> Iterator[Expression]:
+    """Every reference in a template. Raises where one is malformed."""
+    if isinstance(template, str):
+        yield from (part for part in _parts(template) if isinstance(part, Expression))
+    elif isinstance(template, dict | list):
+        for value in template.values() if isinstance(template, dict) else template:
+            yield from expressions(value)
+
+
+def names(template: Json) -> set[str]:
+    """The names that a template reads from its scope."""
+    return {name for found in expressions(template) for name in _roots(found.parsed.parsed)}
+
+
+def _as_text(expression: Expression, scope: Mapping[str, Json]) -> str:
+    value = expression.value(scope)
+    if value is None:
+        raise InvalidInput(
+            f"${{{expression.source}}} has no value to put in the text.",
+            hint=f"Check the path, or give a default: ${{{expression.source} || ''}}",
+        )
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _parts(text: str) -> list[str | Expression]:
+    parts: list[str | Expression] = []
+    at = 0
+    while opening := _OPENING.search(text, at):
+        parts.append(text[at : opening.start()])
+        if opening[0] == "$${":
+            parts.append("${")
+            at = opening.end()
+        else:
+            at = _closing(text, opening.end())
+            parts.append(_compile(text[opening.end() : at - 1].strip()))
+    return [part for part in (*parts, text[at:]) if part != ""]
+
+
+def _closing(text: str, start: int) -> int:
+    depth = 1
+    for token in _TOKEN.finditer(text, start, start + LONGEST):
+        depth += {"{": 1, "}": -1}.get(token[0], 0)
+        if not depth:
+            return token.end()
+    raise InvalidInput(
+        f"{text[start - 2 : start + 30]!r} is not closed within {LONGEST} characters.",
+        hint="For a literal ${ write $${.",
+    )
+
+
+@functools.lru_cache(maxsize=512)
+def _compile(source: str) -> Expression:
+    try:
+        parsed = jmespath.compile(source)
+        width = _width(parsed.parsed)
+    except (JMESPathError, RecursionError) as error:
+        raise InvalidInput(
+            f"${{{source[:100]}}} is not JMESPath: {str(error).partition(chr(10))[0][:200]}",
+            hint="Quote text as 'text' and numbers as `1`. For a literal ${ write $${.",
+        ) from None
+    if width > WIDEST:
+        raise InvalidInput(f"${{{source[:100]}}} builds too much.", hint="Select less.")
+    return Expression(source, parsed)
+
+
+def _children(node: Json) -> list[Json]:
+    return [child for child in node["children"] if isinstance(child, dict)]
+
+
+def _width(node: Json) -> int:
+    widths = [_width(child) for child in _children(node)]
+    return math.prod(widths) if node["type"] in _CHAINS else max(1, sum(widths))
+
+
+def _roots(node: Json) -> set[str]:
+    match node["type"]:
+        case "field":
+            return {node["value"]}
+        case "current" | "identity":
+            return {EVERYTHING}
+        case "expref":
+            return set()
+    children = _children(node)[:1] if node["type"] in _CHAINS else _children(node)
+    return {name for child in children for name in _roots(child)}
