@@ -13,6 +13,7 @@ _PATHS = (
     *("SSL_CERT_FILE", "SSL_CERT_DIR"),
 )
 _SETTINGS = ("NIKCLI_DISABLE_PROJECT_CONFIG", "PYTHON_KEYRING_BACKEND")
+_LEFT_OUT = ("HTTPS_PROXY", "ALL_PROXY", "NIKCLI_CONFIG_CONTENT")
 _SESSION_BUS = "DBUS_SESSION_BUS_ADDRESS"
 
 
@@ -22,8 +23,7 @@ class Launch(NamedTuple):
     """What leads the server to the same config and logins as this shell's. Never a secret."""
 
     @classmethod
-    def of(cls, options: Sequence[str], environ: Mapping[str, str], cwd: Path) -> "Launch":
-        """`options` are those of `nikhub` itself, such as `--read-only`."""
+    def of(cls, arguments: Sequence[str], environ: Mapping[str, str], cwd: Path) -> "Launch":
         home = {"HOME": str(Folders.of(environ).home)}
         env = {
             name: environ[name] for name in (*_FOLDERS, *_PATHS, *_SETTINGS) if environ.get(name)
@@ -36,7 +36,18 @@ class Launch(NamedTuple):
         # Linux's keyring is reached through this, which clients strip. Other forms do not last.
         if environ.get(_SESSION_BUS, "").startswith("unix:path=/run/"):
             env[_SESSION_BUS] = environ[_SESSION_BUS].partition(",")[0]
-        return cls([str(_program()), *options, "mcp"], env)
+        return cls([str(_program()), *arguments], env)
+
+    def caveats(self, environ: Mapping[str, str]) -> list[str]:
+        """What may go wrong later, though a trial passes now."""
+        found = [
+            f"{name} is not copied, since it may hold a secret. Add it to the entry if need be."
+            for name in environ
+            if name.upper() in _LEFT_OUT and environ[name]
+        ]
+        if "archive-v0" in Path(self.argv[0]).parts:
+            found.append("This nikhub lies in uv's cache. Keep it with: uv tool install nikhub")
+        return found
 
 
 def _program() -> Path:
