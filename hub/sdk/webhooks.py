@@ -82,6 +82,8 @@ class Receipt:
     answer: Json = None
     """The JSON to answer with. By default the answer is `OK`, and an empty string sends no body."""
     status: int = 200
+    renames: bool = False
+    """The event outdates tables of names (`Context.memo`), and not only results."""
     stash: Mapping[str, str] = field(default_factory=dict, repr=False)
     """Secrets that the reply needs. `Context.stashed` gives them for a quarter of an hour."""
 
@@ -148,6 +150,10 @@ class Receiver(abc.ABC):
     refusal: ClassVar[int] = 401
     """The status for a delivery that fails the check."""
     most_bytes: ClassVar[int] = 2 << 20
+    prose: ClassVar[Collection[str]] = ("body", "comment", "description", "message", "text")
+    """The operations' arguments that the service renders as markup."""
+    pings: ClassVar[str | None] = r"(?<![A-Za-z0-9])@(?=\w|$)|&(?=#|commat;|$)"
+    """Matches the start of whatever in such an argument would notify somebody, if anything can."""
 
     @abc.abstractmethod
     async def verify(self, delivery: Delivery, ctx: Context) -> None:
@@ -167,10 +173,6 @@ class Receiver(abc.ABC):
         That tells the hub's doing from a person's own where both use one account.
         """
         return False
-
-    def defuse(self, text: str) -> str:
-        """Break whatever pings on this platform besides `@name`, in text that came from events."""
-        return text
 
 
 def moment(*stamps: Json) -> float | None:

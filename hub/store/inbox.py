@@ -60,6 +60,8 @@ class Lease:
     round: int
     """How often a person has asked for it to be done anew."""
     attempts: int
+    error: str | None
+    """Of the last attempt that lived to tell."""
     event: str
     """As JSON."""
 
@@ -129,7 +131,7 @@ class InboxStore:
             SQL(
                 "UPDATE jobs SET holder = ?, due = ?, attempts = attempts + 1"
                 f" WHERE number IN ({choosing}) AND {due}"
-                " RETURNING number, holder, handler, task, round, attempts,"
+                " RETURNING number, holder, handler, task, round, attempts, error,"
                 " (SELECT events.event FROM events WHERE events.id = jobs.event) AS event",
                 *(holder, now + LEASE_SECONDS, *chosen, now),
             )
@@ -181,7 +183,7 @@ class InboxStore:
         """Every user's writes that may have landed through these connectors, newest first."""
         return await self._database.run(
             log.SQL(
-                "SELECT tool, change, undo FROM calls WHERE at BETWEEN ? AND ?"
+                "SELECT at, ms, outcome, tool, change, undo FROM calls WHERE at BETWEEN ? AND ?"
                 " AND digest IS NOT NULL AND outcome <> 'failed'"
                 f" AND connector IN ({_marks(connectors)}) ORDER BY at DESC LIMIT 2000",
                 *(since, until, *connectors),

@@ -21,13 +21,17 @@ class Received(Event):
     seq: int | None = None
     """Its place in the stream, once it has been completed."""
 
+    @property
+    def happened_by(self) -> float:
+        return min(self.time or self.received_at, self.received_at)
+
     def to_json(self) -> dict[str, Json]:
         plain = {field.name: getattr(self, field.name) for field in fields(self)}
         return plain | {"actor": asdict(self.actor), "reply": self.reply and asdict(self.reply)}
 
     @classmethod
-    def from_text(cls, text: str) -> "Received":
-        plain = json.loads(text)
+    def from_text(cls, text: str, seq: int | None = None) -> "Received":
+        plain = json.loads(text) | {"seq": seq}
         reply = plain["reply"] and ReplyTo(**plain["reply"])
         return cls(**plain | {"actor": Actor(**plain["actor"]), "reply": reply})
 

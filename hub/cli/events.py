@@ -1,0 +1,108 @@
+"""`nikhub events`."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import click
+
+from hub.base import json
+from hub.base.json import Json
+from hub.cli.support import FAILED, json_option, print_json, print_table, say, warn, with_hub
+from hub.core import Hub
+
+MOST = 1_000_000
+
+
+class _ListsByDefault(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        is_bare = not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names)
+        return super().parse_args(ctx, ["list", *args] if is_bare else args)
+
+
+@click.group(cls=_ListsByDefault)
+def events() -> None:
+    """List, follow and replay webhook events."""
+
+
+connector_option = click.option("--connector")
+name_option = click.option("--name", help="An event's name; * matches anything.")
+
+
+@events.command("list")
+@connector_option
+@name_option
+@click.option("--state", type=click.Choice(["pending", "done", "dead"]))
+@click.option("--limit", "-n", type=click.IntRange(1, MOST), default=50, show_default=True)
+@click.option("--follow", "-f", is_flag=True, help="Go on printing; with --json, a line each.")
+@json_option
+@with_hub
+async def list_(
+    hub: Hub, state: str | None, limit: int, follow: bool, as_json: bool, **filters: Json
+) -> None:
+    """Show the newest events and what came of them. This is the default."""
+    if follow and state:
+        raise click.UsageError("New events have no state yet: give --state or --follow, not both.")
+    found = await hub.inbox.events(limit=limit, state=state, **filters)
+    if not follow:
+        if as_json:
+            return print_json(found)
+        return _show(found, as_json) if found else warn("No event matches.")
+    found = sorted((event for event in found if event["seq"]), key=lambda event: event["seq"])
+    _show(found, as_json)
+    async for event in hub.inbox.follow(found[-1]["seq"] if found else 0, **filters):
+        _show([await hub.inbox.event(event.id)], as_json)
+    return None
+
+
+@events.command()
+@click.argument("id")
+@json_option
+@with_hub
+async def show(hub: Hub, id: str, as_json: bool) -> None:
+    """Print one event whole, as triggers see it."""
+    say(json.dumps(await hub.inbox.event(id), indent=not as_json))
+
+
+@events.command()
+@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.option("--dead", is_flag=True, help="Every event that has a dead job.")
+@click.option("--again", is_flag=True, help="Start finished jobs anew too, repeating their writes.")
+@json_option
+@with_hub
+async def replay(hub: Hub, ids: Sequence[str], dead: bool, again: bool, as_json: bool) -> int:
+    """Handle events now, under today's config. Failed jobs resume where they stopped."""
+    if bool(ids) == dead:
+        raise click.UsageError("Give either events' ids or --dead.")
+    ids = ids or [event["id"] for event in await hub.inbox.events(limit=MOST, state="dead")]
+    replayed = [await hub.inbox.replay(id, again=again) for id in ids]
+    if as_json:
+        print_json(replayed)
+    else:
+        _show(replayed, as_json) if replayed else warn("No event is dead.")
+    return FAILED if any(event["state"] != "done" for event in replayed) else 0
+
+
+def _show(some: Sequence[Json], as_json: bool) -> None:
+    for event in some if as_json else ():
+        say(json.dumps(event))
+    print_table(() if as_json else map(_row, some))
+
+
+def _row(event: Json) -> tuple[object, ...]:
+    actor = event["actor"]
+    failed = next((job for job in event["jobs"] if job["error"]), None)
+    said = f"{failed['task']}: {failed['error']['message']}" if failed else event["text"]
+    return (
+        event["id"],
+        datetime.fromtimestamp(event["received_at"]).strftime("%Y-%m-%d %H:%M:%S"),
+        event["connector"],
+        event["name"],
+        "(the hub)" if actor["is_us"] else _line(actor["handle"] or actor["name"] or actor["id"]),
+        event["state"],
+        _line(said),
+    )
+
+
+def _line(text: object) -> str:
+    words = " ".join(str(text or "").split())
+    return words if len(words) <= 100 else f"{words[:99]}…"

@@ -1,0 +1,42 @@
+"""Where platforms deliver their events."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+
+from starlette.responses import Response
+
+from hub.base.events import log
+from hub.server.access import Access
+from hub.server.replies import PRIVATE, TooLarge
+from hub.server.routing import Area, Visit
+from hub.server.site import Site
+from hub.webhooks import triggers
+
+
+@contextlib.asynccontextmanager
+async def working(site: Site) -> AsyncIterator[None]:
+    for problem in triggers.problems(site.hub.services.source.current()):
+        log.warning("%s", problem)
+    worker = asyncio.create_task(site.hub.inbox.work())
+    try:
+        yield
+    finally:
+        worker.cancel()
+        await asyncio.wait([worker])
+
+
+area = Area("webhooks", working)
+
+
+@area.post("/chatbot/{platform}/{connector}", Access.OPEN)
+async def deliver(visit: Visit, platform: str, connector: str) -> Response:
+    """Take a signed delivery. Its event is stored before the answer, and handled after it."""
+
+    async def read(most: int) -> bytes | None:
+        with contextlib.suppress(TooLarge):
+            return await visit.read(most)
+        return None
+
+    answer = await visit.site.hub.inbox.receive(platform, connector, visit.request.headers, read)
+    return Response(answer.body, answer.status, PRIVATE, answer.media_type)

@@ -1,0 +1,145 @@
+"""A delivery, from its raw bytes to a stored event and an acknowledgement."""
+
+import asyncio
+import functools
+import pkgutil
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from hub.base import json
+from hub.base.caller import LOCAL_USER
+from hub.base.errors import HubError, InvalidInput
+from hub.base.events import log
+from hub.base.secrets import redact
+from hub.connections.connection import Connection
+from hub.connections.context import CallContext
+from hub.sdk.connector import Connector
+from hub.sdk.signatures import Forged
+from hub.sdk.webhooks import Delivery, Event, Receipt, Receiver
+from hub.store.inbox import InboxStore
+from hub.webhooks import keysets
+from hub.webhooks.commits import Commits
+from hub.webhooks.events import Received
+
+if TYPE_CHECKING:
+    from hub.core import Hub
+
+Body = bytes | Callable[[int], Awaitable[bytes | None]]
+"""The bytes; or a function that reads at most so many, and gives None if there are more."""
+
+STASH_SECONDS = 900
+LONGEST_NAME = 200
+UNREADABLE = 422
+"""Not 400, which one platform takes as an order to stop for good."""
+
+
+@dataclass(frozen=True)
+class Acknowledgement:
+    """The answer to a delivery."""
+
+    status: int
+    body: bytes
+    media_type: str = "text/plain"
+    event: str | None = None
+    """The id under which its event is stored."""
+    reason: str | None = None
+    """Why it was refused: for the operator, not for the sender."""
+
+
+def receiver_of(connector: Connector) -> Receiver | None:
+    return _made(connector.webhook) if connector.webhook else None
+
+
+@functools.cache
+def _made(declared: str) -> Receiver:
+    receiver: Receiver = pkgutil.resolve_name(declared)()
+    return receiver
+
+
+async def receive(
+    hub: "Hub", commits: Commits, platform: str, name: str, headers: Mapping[str, str], body: Body
+) -> Acknowledgement:
+    """The plain answers are nikcli's."""
+    try:
+        connection = (await hub.catalog.roster.current()).connections.get(name)
+        if not (connection and connection.entry.enabled and connection.entry.type == platform):
+            return Acknowledgement(404, b"Connector not found")
+        if connection.problem:
+            return Acknowledgement(503, b"Bot unavailable", reason=str(connection.problem))
+        if not (receiver := receiver_of(connection.connector)):
+            return Acknowledgement(404, b"Connector not found")
+        if not connection.found.keys() & set(receiver.secrets):
+            lacking = connection.lacking(next(iter(receiver.secrets)))
+            cure = (lacking.hint or "").partition(" Make a token")[0]
+            return Acknowledgement(503, b"Bot unavailable", reason=f"{lacking.message} {cure}")
+        content = body if isinstance(body, bytes) else await body(receiver.most_bytes)
+        if content is None or len(content) > receiver.most_bytes:
+            reason = f"The body exceeds {receiver.most_bytes:,} bytes."
+            return Acknowledgement(413, b"Payload too large", reason=reason)
+        delivery = Delivery(
+            headers={header.lower(): value for header, value in headers.items()},
+            body=content,
+            now=time.time(),
+            find_key=functools.partial(keysets.find_key, hub.services, name),
+        )
+        return await _accept(connection, receiver, delivery, commits)
+    except HubError as error:
+        return Acknowledgement(500, b"Error processing webhook", reason=str(error))
+
+
+async def _accept(
+    connection: Connection, receiver: Receiver, delivery: Delivery, commits: Commits
+) -> Acknowledgement:
+    if "settings" not in vars(connection):  # The first reading may wait for the keyring.
+        await asyncio.to_thread(lambda: connection.settings)
+    ctx = CallContext(connection, operation=f"The webhook of {connection.name}")
+    try:
+        async with ctx.running():
+            await receiver.verify(delivery, ctx)
+    except (Forged, InvalidInput) as error:
+        return Acknowledgement(receiver.refusal, b"Invalid signature", reason=str(error))
+    try:
+        receipt = receiver.read(delivery)
+        event = receipt.event and _received(receipt.event, connection, delivery.now)
+        text = redact(json.dumps(event.to_json())) if event else ""
+    except Exception as error:  # A signed body can still have any shape.
+        log.debug("%s cannot read a delivery", connection.name, exc_info=True)
+        reason = str(error) if isinstance(error, HubError) else f"Its shape is wrong: {error!r}"
+        return Acknowledgement(UNREADABLE, b"Unreadable payload", reason=reason)
+    if event:
+        await _store(connection, receipt, event, text, commits)
+    answer, id = receipt.answer, event and event.id
+    if answer is None or isinstance(answer, str):
+        return Acknowledgement(
+            receipt.status, b"OK" if answer is None else answer.encode(), event=id
+        )
+    return Acknowledgement(receipt.status, json.encode(answer), "application/json", id)
+
+
+def _received(event: Event, connection: Connection, now: float) -> Received:
+    name = "".join(filter(str.isprintable, event.name[:LONGEST_NAME]))
+    if not (name and event.key and isinstance(event.text, str)):
+        raise InvalidInput("It names no event.")
+    return Received(
+        **vars(event) | {"name": name, "time": event.time or now},
+        id=json.digest(connection.name, event.key)[:20],
+        platform=connection.entry.type,
+        connector=connection.name,
+        received_at=now,
+    )
+
+
+async def _store(
+    connection: Connection, receipt: Receipt, event: Received, text: str, commits: Commits
+) -> None:
+    store = connection.services.store
+    for key, secret in receipt.stash.items():  # This reaches the disk ahead of the event.
+        store.shelf.put(LOCAL_USER, f"stash:{event.connector}:{key}", secret, seconds=STASH_SECONDS)
+    twin = event.second_key and json.digest(event.connector, event.second_key)
+    renamed = [f"connector:{each.name}" for each in connection.siblings if receipt.renames]
+    await commits.run(
+        *InboxStore(store.database).adding(event.id, twin, event.connector, event.name, text),
+        *map(store.generations.advancing, [f"type:{event.platform}", *renamed]),
+    )
