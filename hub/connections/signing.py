@@ -1,24 +1,34 @@
-"""Where a request gets its token."""
+"""Where a request gets its token, and a stale token is renewed."""
 
 import asyncio
+import pkgutil
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
 
+from pydantic import SecretStr
+
+from hub.base.errors import HubError
 from hub.connections.connection import Connection
 from hub.credentials import Credential
-from hub.sdk import Token
+from hub.sdk import Flows, Token
+from hub.transport import wire
 from hub.transport.channel import Signature
+
+if TYPE_CHECKING:
+    from hub.credentials.oauth import Client
 
 
 class TokenSigner:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._tokens: dict[str | None, Credential | None] = {}
+        self._renewals: dict[str | None, asyncio.Task[None]] = {}
 
     async def sign(self, secret: str | None) -> Signature:
         connection = self._connection
         secret = connection.serving(secret)
-        if secret not in self._tokens:
-            self._tokens[secret] = await asyncio.to_thread(connection.secret, secret)
-        credential = self._tokens[secret]
+        credential = await self._current(secret)
         if credential is None:
             if secret or connection.manifest.credential_required:
                 raise connection.lacking(secret)
@@ -27,4 +37,58 @@ class TokenSigner:
         return Signature(connection.connector.auth.sign(token), {}, token.value)
 
     async def renew(self, secret: str | None, refused: Signature) -> bool:
-        return False
+        secret = self._connection.serving(secret)
+        held = self._tokens.get(secret)
+        if held and held.renewable and held.value == refused.secret:
+            await self._replace(secret, held)
+            held = self._tokens[secret]
+        return held is not None and held.value != refused.secret
+
+    async def _current(self, secret: str | None) -> Credential | None:
+        if secret not in self._tokens:
+            found = await asyncio.to_thread(self._connection.secret, secret)
+            self._tokens.setdefault(secret, found)
+        held = self._tokens[secret]
+        if held and held.is_due:
+            try:
+                await self._replace(secret, held)
+            except HubError:
+                if not held.is_good:  # Otherwise it serves this request, and the next tries again.
+                    raise
+        return self._tokens[secret]
+
+    async def _replace(self, secret: str | None, stale: Credential) -> None:
+        """Callers share one renewal. It outlives them, since a spent refresh token is gone."""
+        renewal = self._renewals.get(secret)
+        if renewal is None or renewal.done():
+            renewal = self._connection.services.writes.start(self._renew(secret, stale))
+            self._renewals[secret] = renewal
+        await asyncio.shield(renewal)
+
+    async def _renew(self, secret: str | None, stale: Credential) -> None:
+        from hub.credentials import oauth
+
+        client = await client_of(self._connection)
+        store, wanted = self._connection.credentials.store, self._connection.wanted[secret]
+        if stale.source != "store":
+            self._tokens[secret] = await oauth.mint(client, wanted, stale)
+        else:
+            renewed = await oauth.renew(client, store, wanted, stale)
+            self._tokens[secret] = renewed or replace(stale, renewable=False)
+
+
+def flows_of(connection: Connection) -> Flows:
+    declared = connection.connector.auth.flows
+    return pkgutil.resolve_name(declared) if declared else Flows()
+
+
+async def client_of(connection: Connection) -> "Client":
+    from hub.credentials.oauth import Client
+
+    settings = await asyncio.to_thread(lambda: connection.settings.model_dump(by_alias=True))
+    plain = {
+        name: value.get_secret_value() if isinstance(value, SecretStr) else value
+        for name, value in settings.items()
+    }
+    send = partial(wire.exchange, connection.services.pools.of(connection.name))
+    return Client(flows_of(connection), plain, connection.base_url, send, connection.name)

@@ -1,11 +1,11 @@
 """A private JSON file that survives crashes, and whose damage is never written over."""
 
-import codecs
 import os
 import stat
 import sys
 import time
 from collections.abc import Hashable, Iterator
+from json import detect_encoding
 from pathlib import Path
 
 from hub.base import json
@@ -86,9 +86,8 @@ class PrivateFile:
                 hint="Make it a file that you own, or give the token in the environment.",
                 code="permissions",
             ) from None
-        wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         try:  # As leniently as config, since people edit this file by hand too.
-            return Document(raw.decode("utf-16" if wide else "utf-8-sig"), self.path.name).value
+            return Document(raw.decode(detect_encoding(raw)), self.path.name).value
         except (UnicodeError, ConfigurationError):
             return None
 

@@ -16,8 +16,9 @@ RENEWAL_FIELDS = ("refreshToken", "expiresAt", "refreshTokenExpiresAt")
 class Login:
     value: str = field(repr=False)
     refresh_token: str | None = field(default=None, repr=False)
+    issued_at: float | None = None
+    """Seconds since the epoch, as are the other times."""
     expires_at: float | None = None
-    """Seconds since the epoch, as is `refresh_expires_at`."""
     refresh_expires_at: float | None = None
     oauth: bool = False
     client_id: str | None = None
@@ -54,6 +55,7 @@ _FACTS: dict[str, type | tuple[type, ...]] = {
     "oauth": bool,
     "client_id": str,
     "scopes": (list, tuple),
+    "issued_at": (int, float),
     "expires_at": (int, float),
     "refresh_expires_at": (int, float),
 }

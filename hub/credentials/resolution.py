@@ -2,6 +2,7 @@
 
 import re
 import threading
+import time
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Final, Literal, TypeAlias
@@ -13,6 +14,8 @@ from hub.credentials.logins import Login
 from hub.credentials.store import AuthStore
 
 Source: TypeAlias = Literal["env", "config", "store"]
+
+RENEW_EARLY = 60
 
 _STORE: Final = None
 """The auth store's turn among the candidates."""
@@ -32,7 +35,7 @@ class Wanted:
     app: str | None = None
     """Names the app that the entry signs in as, if any. It ranks just after `inline`."""
     origin: str
-    """`scheme://host[:port]` of the effective base URL."""
+    """`scheme://host[:port]` of the effective base URL, in lower case and with no usual port."""
     default_origin: bool = True
     own_origin: bool = False
     """The base URL comes from the user's own config, not from a project's."""
@@ -60,9 +63,9 @@ class Wanted:
 
     def accepts(self, login: Login) -> bool:
         """Whether a saved login may be sent where this connector sends it."""
-        if login.origin is None:  # nikcli saved it, and knows only each service's own origin.
+        if login.type is None:  # nikcli saved it, and knows only each service's own origin.
             return self.default_origin or self.own_origin
-        return (login.type, _canonical(login.origin)) == (self.type, _canonical(self.origin))
+        return (login.type, login.origin or "") == (self.type, self.origin)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,9 +79,23 @@ class Credential:
     hidden: tuple[str, ...] = ()
     """The other places that hold one, which this one masks."""
     oauth: bool = False
+    issued_at: float | None = None
     expires_at: float | None = None
     renewable: bool = False
     scopes: tuple[str, ...] | None = None
+
+    @property
+    def is_good(self) -> bool:
+        """Whether it has been minted and has not expired."""
+        return bool(self.value) and (self.expires_at is None or time.time() < self.expires_at)
+
+    @property
+    def is_due(self) -> bool:
+        """Whether to renew it: in its last minute, or the second half of a shorter life."""
+        if not self.renewable or self.expires_at is None:
+            return self.renewable and not self.value
+        margin = min(RENEW_EARLY, (self.expires_at - (self.issued_at or 0)) / 2)
+        return time.time() > self.expires_at - margin
 
     @classmethod
     def given(cls, value: str, source: Source, place: str) -> "Credential":
@@ -95,6 +112,7 @@ class Credential:
             place=login.place,
             account_key=login.key,
             oauth=login.oauth,
+            issued_at=login.issued_at,
             expires_at=login.expires_at,
             renewable=login.refresh_token is not None,
             scopes=login.scopes,
@@ -184,7 +202,7 @@ class Credentials:
             return [_usable(Credential.saved(login), wanted)]
         if login is None or not wanted.primary:
             return []
-        meant = f"{login.type} at {login.origin}" if login.origin else "the service's own address"
+        meant = f"{login.type} at {login.origin}" if login.type else "the service's own address"
         raise AuthError(
             f"The login saved as {wanted.name} is for {meant}, "
             f"so it is not sent to {wanted.type} at {wanted.origin}.",
@@ -203,7 +221,6 @@ def _configured(wanted: Wanted) -> Iterator[Credential]:
             source="config",
             place="the app's key",
             account_key=wanted.app,
-            expires_at=0,
             renewable=True,
         )
 
@@ -229,8 +246,3 @@ def check_token(token: str, place: str) -> None:
             hint="Copy it again, with nothing around it.",
             code="malformed",
         )
-
-
-def _canonical(origin: str) -> str:
-    origin = origin.lower().rstrip("/")
-    return origin.removesuffix(":443" if origin.startswith("https:") else ":80")

@@ -1,5 +1,6 @@
 """The user's own OAuth client, talking to one connector's service."""
 
+import asyncio
 import base64
 import re
 import time
@@ -19,8 +20,10 @@ from hub.credentials.resolution import check_token
 from hub.sdk.flows import Flows, OAuth
 from hub.sdk.http import Reply
 
-Send: TypeAlias = Callable[[httpx.Request], Awaitable[httpx.Response]]
-"""Sends one request and reads its answer, without retries or redirects."""
+Send: TypeAlias = Callable[[httpx.Request], Awaitable[Reply]]
+"""Sends one request, without retries or redirects. A failure to get an answer is a `HubError`."""
+
+PATIENCE = 30
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class Client:
     """The entry's own fields under their camelCase names, with secrets as plain text."""
     base_url: str
     send: Send
+    name: str = "NAME"
+    """The connector's, for the commands that hints give."""
 
     @property
     def oauth(self) -> OAuth:
@@ -73,13 +78,11 @@ class Client:
         headers = {"Accept": "application/json", "User-Agent": "nikhub", **(headers or {})}
         request = httpx.Request(method, url, headers=headers, **body)
         try:
-            response = await self.send(request)
-        except httpx.HTTPError as error:
+            return _read(await asyncio.wait_for(self.send(request), PATIENCE))
+        except TimeoutError:
             raise NetworkError(
-                f"Could not reach {request.url.host}: {str(error) or type(error).__name__}.",
-                hint="Check the network, any proxy, and the connector's baseUrl.",
+                f"{url} did not answer within {PATIENCE} s.", hint="Try again.", code="timeout"
             ) from None
-        return _read(Reply(response.status_code, dict(response.headers), response.content, url))
 
     async def grant(self, url: str, form: Mapping[str, str], client_id: str) -> Login:
         """Ask for tokens."""
@@ -96,6 +99,7 @@ class Client:
         return Login(
             token,
             granted.get("refresh_token") or None,
+            issued_at=asked_at,
             expires_at=lifetime and asked_at + lifetime,
             refresh_expires_at=refresh_lifetime and asked_at + refresh_lifetime,
             oauth=True,

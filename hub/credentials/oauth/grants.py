@@ -40,7 +40,8 @@ async def login(client: Client, show: Show) -> Login:
         how = "the device flow" if device_url else f"redirect {redirect_uri or DEFAULT_REDIRECT}"
         raise ConfigurationError(
             "OAuth needs the client id of an app of your own.",
-            hint=f"Register one{where} with {how}, and set the connector's clientId.",
+            hint=f"Register one{where} with {how}, then run: "
+            f"nikhub config set connectors.{client.name}.clientId ID",
             code="no_client_id",
         )
     scopes = client.settings.get("oauthScopes") or oauth.scopes
@@ -88,7 +89,7 @@ async def _by_code(
     if oauth.code_needs_secret and not client.secret:
         raise ConfigurationError(
             "This service needs your OAuth app's client secret.",
-            hint="Save it with: nikhub connectors auth NAME --field clientSecret",
+            hint=f"Save it with: nikhub connectors auth {client.name} --field clientSecret",
             code="no_client_secret",
         )
     state, verifier = token_urlsafe(32), token_urlsafe(64)

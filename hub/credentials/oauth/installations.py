@@ -29,13 +29,12 @@ async def mint(client: Client, wanted: Wanted, stale: Credential) -> Credential:
         raise AuthError(
             f"The app of {wanted.name} got no token: {error.message}",
             hint="Check its appId, privateKey and installation, and this machine's clock.",
-            status=error.status,
         ) from None
     secrets.remember(token := text(answer, "token"))
-    expires_at = time.time() + USUAL_LIFE
+    expires_at = (now := time.time()) + USUAL_LIFE
     with suppress(KeyError, TypeError, ValueError):
         expires_at = datetime.fromisoformat(answer["expires_at"]).timestamp()
-    return replace(stale, value=token, expires_at=expires_at)
+    return replace(stale, value=token, issued_at=now, expires_at=expires_at)
 
 
 def _assertion(client: Client, wanted: Wanted) -> str:

@@ -1,7 +1,6 @@
 """Keeping an OAuth login alive, and ending it."""
 
 import asyncio
-import time
 from contextlib import suppress
 from dataclasses import replace
 
@@ -13,33 +12,31 @@ from hub.credentials.store import AuthStore
 from hub.sdk.flows import Revocation
 
 
-async def renew(client: Client, store: AuthStore, wanted: Wanted, stale: Credential) -> Credential:
+async def renew(
+    client: Client, store: AuthStore, wanted: Wanted, stale: Credential
+) -> Credential | None:
     """Replace a saved token that has expired or been refused, once among all processes.
 
+    None if the client that it was issued to is unknown, as it may be for nikcli's logins.
     Do not cancel this: a refresh token that has been spent must be replaced in the store.
     """
     async with store.lock(wanted.name):
         held = await asyncio.to_thread(store.get, wanted.name, wanted.field)
         if held is None or held.key != stale.account_key:
             raise _superseded(wanted)
-        if held.value != stale.value and (held.expires_at or float("inf")) > time.time():
-            return Credential.saved(held)  # Another process got there first.
-        fresh = await _refresh(client, wanted, held)
+        if held.value != stale.value and (current := Credential.saved(held)).is_good:
+            return current  # Another process got there first.
+        client_id = held.client_id or client.id
+        if not (client_id and client.flows.oauth):
+            return None
+        fresh = await _refresh(client, wanted, held, client_id)
         if not await asyncio.to_thread(store.rotate, wanted.name, wanted.field, fresh):
             raise _superseded(wanted)
         return Credential.saved(fresh)
 
 
-async def _refresh(client: Client, wanted: Wanted, held: Login) -> Login:
-    client_id = held.client_id or client.id
-    cure = f"Sign in again: {wanted.command} --oauth"
-    if not (held.refresh_token and client_id and client.flows.oauth):
-        raise AuthError(
-            f"The login of {wanted.name} has expired, and there is no clientId to renew it with.",
-            hint=cure,
-            code="expired",
-        )
-    form = {"grant_type": "refresh_token", "refresh_token": held.refresh_token}
+async def _refresh(client: Client, wanted: Wanted, held: Login, client_id: str) -> Login:
+    form = {"grant_type": "refresh_token", "refresh_token": held.refresh_token or ""}
     try:
         new = await client.grant(
             client.oauth.refresh_url or client.oauth.token_url, form, client_id
@@ -47,13 +44,14 @@ async def _refresh(client: Client, wanted: Wanted, held: Login) -> Login:
     except AuthError as error:
         raise AuthError(
             f"The login of {wanted.name} could not be renewed: {error.message}",
-            hint=cure,
+            hint=f"Sign in again: {wanted.command} --oauth",
             code="expired",
         ) from None
     rotated = new if new.refresh_token else held
     return replace(
         held,
         value=new.value,
+        issued_at=new.issued_at,
         expires_at=new.expires_at,
         refresh_token=rotated.refresh_token,
         refresh_expires_at=rotated.refresh_expires_at,

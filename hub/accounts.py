@@ -1,0 +1,278 @@
+"""`hub.accounts`: adding and removing connectors, and signing them in and out."""
+
+import asyncio
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Literal
+
+from hub.base import secrets
+from hub.base.errors import AuthError, ConfigurationError, HubError, InvalidInput, did_you_mean
+from hub.base.json import Json
+from hub.config.placement import Scope
+from hub.connections import identity
+from hub.connections.connection import Connection
+from hub.connections.signing import client_of, flows_of
+from hub.credentials import AuthStore, Credential, Login, logins_in, oauth
+from hub.credentials.logins import CREDENTIAL_FIELDS
+from hub.credentials.resolution import check_token
+from hub.transport.origins import origin_of
+
+if TYPE_CHECKING:
+    from hub.core import Hub
+
+LONGEST_SECRET = 64 * 1024
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What the service made of a secret."""
+
+    verdict: Literal["accepted", "rejected", "unreachable", "unchecked"]
+    account: str | None = None
+    workspace: str | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True)
+class Ways:
+    """How a connector can be signed in."""
+
+    required: bool
+    in_use: str | None
+    """Where its present secret comes from."""
+    token_page: str | None
+    oauth: bool
+    """The service has it and the entry names a client."""
+    cli: str | None
+    """The title of a program whose login can be copied."""
+
+
+@dataclass(frozen=True)
+class Stored:
+    name: str
+    place: str
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class SignedOut:
+    name: str
+    places: tuple[str, ...]
+    nikcli_too: bool
+    revoked: bool
+    warnings: tuple[str, ...]
+
+
+class Accounts:
+    """`field` names a secret setting, such as `userToken`; without it, the credential is meant."""
+
+    def __init__(self, hub: "Hub") -> None:
+        self._hub = hub
+
+    @property
+    def _store(self) -> AuthStore:
+        return self._hub.catalog.roster.credentials.store
+
+    @property
+    def types(self) -> list[str]:
+        return self._hub.services.plugins.types
+
+    async def add(self, name: str, type: str, *, scope: Scope = None, **fields: Json) -> str:
+        """Write an entry with these config fields, and give the file. It takes no token."""
+        manifest = self._hub.services.plugins.manifest(type.strip().lower())
+        entry = {"type": manifest.type, **fields}
+        editor = self._hub.config
+        return str(await asyncio.to_thread(editor.add_connector, name, entry, scope=scope))
+
+    async def add_if_first(self, name: str) -> str | None:
+        """Let a type's name stand for its first connector, as its variable does."""
+        services = self._hub.services
+        config = services.source.current()
+        taken = {*config.entries, *config.switched_off, *(e.type for e in config.entries.values())}
+        if name in taken or name not in self.types:
+            return None
+        return await self.add(name, name, scope=None if services.source.file else "global")
+
+    async def remove(self, name: str) -> list[str]:
+        """Remove an entry, and give the files that had it. Its login stays."""
+        connection = await self._find(name)
+        if connection and connection.credential and connection.wanted[None].implied:
+            raise ConfigurationError(
+                f"{name} is in no config file: the environment implies it.",
+                hint=f"Unset {connection.credential.place}, or run: "
+                f"nikhub config set connectors.{name}.enabled false",
+            )
+        await self._hub.invalidate(name)
+        files = await asyncio.to_thread(self._hub.config.remove_connector, name)
+        return [str(file) for file in files]
+
+    async def saved(self) -> Collection[str]:
+        """The names that have something in the auth store."""
+        return await asyncio.to_thread(self._store.names)
+
+    async def ways(self, name: str, field: str | None = None) -> Ways:
+        connection = await self._connection(name)
+        manifest, flows, extras = connection.manifest, flows_of(connection), connection.entry.extras
+        setting = _setting(connection, field)
+        is_credential, in_use = setting is None, connection.found.get(setting)
+        is_usual = origin_of(connection.base_url) == origin_of(manifest.base_url)
+        has_client = bool(extras.get("clientId") or extras.get("oauthClientId"))
+        return Ways(
+            required=manifest.credential_required,
+            in_use=in_use.place if in_use else None,
+            token_page=manifest.token_page if is_credential and is_usual else None,
+            oauth=is_credential and has_client and flows.oauth is not None,
+            cli=flows.cli.title if is_credential and flows.cli else None,
+        )
+
+    async def by_oauth(self, name: str, show: oauth.Show) -> Login:
+        """Take a person through OAuth. The login is theirs once it is saved."""
+        return await oauth.login(await client_of(await self._connection(name)), show)
+
+    async def from_cli(self, name: str) -> Login | None:
+        """The login of the service's own CLI for this connector's host, if it has one."""
+        client = await client_of(await self._connection(name))
+        token = await asyncio.to_thread(oauth.borrow, client, self._hub.services.environ)
+        return Login(token) if token else None
+
+    async def try_out(self, name: str, secret: str | Login, field: str | None = None) -> Trial:
+        """Ask the service about a secret, whatever is saved or set. This saves nothing."""
+        connection = await self._connection(name)
+        setting = _setting(connection, field)
+        login = _checked(secret, setting)
+        given = replace(Credential.given(login.value, "store", "the trial"), oauth=login.oauth)
+        in_use = connection.credential
+        if not connection.wanted:
+            return Trial("unchecked", error=f"{name} is disabled.")
+        found: dict[str | None, Credential]
+        if setting is None or any(spec.needs == setting for spec in connection.specs):
+            found = {None: given}
+        elif (
+            setting == "privateKey" and in_use and in_use.account_key == connection.wanted[None].app
+        ):
+            found = {None: in_use, setting: given}
+        else:
+            return Trial("unchecked")
+        try:
+            known = await identity.check(
+                replace(connection, found=found, problem=None, signer=None)
+            )
+        except HubError as error:
+            refused = isinstance(error, AuthError | ConfigurationError)
+            return Trial(
+                "rejected" if refused else "unreachable", error=secrets.redact(error.message)
+            )
+        verdict: Literal["accepted", "unchecked"] = "accepted" if known["checked"] else "unchecked"
+        return Trial(verdict, known["account"], known["workspace"])
+
+    async def save(self, name: str, secret: str | Login, field: str | None = None) -> Stored:
+        """Keep a secret for this connector's type and origin, untried."""
+        connection = await self._connection(name)
+        setting = _setting(connection, field)
+        record = {setting or connection.manifest.credential_field: _checked(secret, setting)}
+        stored = await self._save(name, record, connection)
+        winner = (await self._connection(name)).found.get(setting)
+        if winner is None or winner.source == "store":
+            return stored
+        hidden = f"{name} goes on using {winner.place}, which comes before a saved login."
+        return replace(stored, warnings=(*stored.warnings, hidden))
+
+    async def save_record(self, name: str, record: Json) -> Stored:
+        """Merge in a record of nikcli's shape. As in nikcli, the name need not be configured."""
+        given = logins_in(record) if isinstance(record, dict) else {}
+        logins = {
+            field: _checked(login, None if field in CREDENTIAL_FIELDS else field)
+            for field, login in given.items()
+        }
+        field = next((field for field in CREDENTIAL_FIELDS if field in logins), None)
+        if field is None:
+            raise InvalidInput(
+                "The record has no credential.", hint="Give token, botToken or apiKey."
+            )
+        connection = await self._connection(name) if await self._find(name) else None
+        credential = {connection.manifest.credential_field if connection else field: logins[field]}
+        kept = ("teamId", *(connection.manifest.secrets if connection else ()))
+        return await self._save(
+            name, credential | {f: logins[f] for f in kept if f in logins}, connection
+        )
+
+    async def logout(self, name: str) -> SignedOut:
+        """Remove all that is saved under a name, and revoke the OAuth logins among it."""
+        connection = await self._find(name)
+        async with self._store.lock(name):  # No renewal may slip a new token past the revocation.
+            logins = await asyncio.to_thread(self._store.logins, name)
+            failures = [await _revoke(connection, login) for login in logins if login.client_id]
+            removed = await asyncio.to_thread(self._store.delete, name)
+        warnings = [*removed.warnings, *filter(None, failures)]
+        revoked = bool(failures) and not any(failures)
+        if connection and removed.places:
+            await self._hub.invalidate(name)
+        if (after := await self._find(name)) and after.credential:
+            warnings.append(f"{name} still has a credential from {after.credential.place}.")
+        return SignedOut(name, removed.places, removed.nikcli_too, revoked, tuple(warnings))
+
+    async def _save(
+        self, name: str, record: Mapping[str, Login], connection: Connection | None
+    ) -> Stored:
+        type = connection.entry.type if connection else None
+        origin = origin_of(connection.base_url) if connection else None
+        saved = await asyncio.to_thread(self._store.save, name, record, type=type, origin=origin)
+        return Stored(name, saved.place, saved.warnings)
+
+    async def _find(self, name: str) -> Connection | None:
+        return (await self._hub.catalog.roster.current()).connections.get(name)
+
+    async def _connection(self, name: str) -> Connection:
+        """A connection whose config is sound, whatever the state of its credential."""
+        connections = (await self._hub.catalog.roster.current()).connections
+        if (connection := connections.get(name)) is None:
+            raise ConfigurationError(
+                f"There is no connector {name!r}.",
+                hint=did_you_mean(name, connections)
+                or f"Run: nikhub connectors add {name} --type TYPE",
+            )
+        if connection.problem and not isinstance(connection.problem, AuthError):
+            raise connection.problem
+        if connection.entry.enabled:
+            return connection
+        return replace(
+            connection, manifest=self._hub.services.plugins.manifest(connection.entry.type)
+        )
+
+
+async def _revoke(connection: Connection | None, login: Login) -> str | None:
+    """End a login at the service; failing that, say so."""
+    reason = "No enabled connector here is for its service."
+    if connection and connection.wanted and connection.wanted[None].accepts(login):
+        try:
+            if await oauth.revoke(await client_of(connection), login):
+                return None
+            reason = "The service offers no way to."
+        except HubError as error:
+            reason = secrets.redact(error.message)
+    return f"The login was not revoked. {reason} End it in the service's settings."
+
+
+def _setting(connection: Connection, field: str | None) -> str | None:
+    if field is None or field in CREDENTIAL_FIELDS:
+        return None
+    known = connection.manifest.secrets
+    if field not in known:
+        raise ConfigurationError(
+            f"A {connection.entry.type} connector has no secret setting {field!r}.",
+            hint=did_you_mean(field, known) or f"It has: {', '.join(known) or 'none'}.",
+        )
+    return field
+
+
+def _checked(secret: str | Login, setting: str | None) -> Login:
+    login = Login(secret.strip()) if isinstance(secret, str) else secret
+    if not 0 < len(login.value) <= LONGEST_SECRET:
+        problem = f"longer than {LONGEST_SECRET // 1024} KiB" if login.value else "empty"
+        raise InvalidInput(f"The {setting or 'token'} is {problem}.", hint="Copy it again.")
+    if setting is None:
+        try:
+            check_token(login.value, "the input")
+        except AuthError as error:
+            raise InvalidInput(error.message, hint=error.hint) from None
+    return login
