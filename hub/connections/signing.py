@@ -47,6 +47,8 @@ class TokenSigner:
     async def _current(self, secret: str | None) -> Credential | None:
         if secret not in self._tokens:
             found = await asyncio.to_thread(self._connection.secret, secret)
+            if found and self._is_traded(secret):
+                found = replace(found, value="", renewable=True, expires_at=None)
             self._tokens.setdefault(secret, found)
         held = self._tokens[secret]
         if held and held.is_due:
@@ -70,11 +72,18 @@ class TokenSigner:
 
         client = await client_of(self._connection)
         store, wanted = self._connection.credentials.store, self._connection.wanted[secret]
-        if stale.source != "store":
+        if self._is_traded(secret):
+            if (own := await asyncio.to_thread(self._connection.secret, secret)) is None:
+                raise self._connection.lacking(secret)
+            self._tokens[secret] = await oauth.trade(client, own)
+        elif stale.source != "store":
             self._tokens[secret] = await oauth.mint(client, wanted, stale)
         else:
             renewed = await oauth.renew(client, store, wanted, stale)
             self._tokens[secret] = renewed or replace(stale, renewable=False)
+
+    def _is_traded(self, secret: str | None) -> bool:
+        return secret is None and flows_of(self._connection).exchange is not None
 
 
 def flows_of(connection: Connection) -> Flows:

@@ -39,6 +39,8 @@ class Wanted:
     default_origin: bool = True
     own_origin: bool = False
     """The base URL comes from the user's own config, not from a project's."""
+    misnamed: bool = False
+    """Its name is that of another type, whose token nikcli would have saved under it."""
     type_variables: Sequence[str] = ()
     vendor_variables: Sequence[str] = ()
     siblings: int = 1
@@ -64,7 +66,7 @@ class Wanted:
     def accepts(self, login: Login) -> bool:
         """Whether a saved login may be sent where this connector sends it."""
         if login.type is None:  # nikcli saved it, and knows only each service's own origin.
-            return self.default_origin or self.own_origin
+            return (self.default_origin or self.own_origin) and not self.misnamed
         return (login.type, login.origin or "") == (self.type, self.origin)
 
 
@@ -202,7 +204,7 @@ class Credentials:
             return [_usable(Credential.saved(login), wanted)]
         if login is None or not wanted.primary:
             return []
-        meant = f"{login.type} at {login.origin}" if login.type else "the service's own address"
+        meant = f"{login.type} at {login.origin}" if login.type else "the service that nikcli used"
         raise AuthError(
             f"The login saved as {wanted.name} is for {meant}, "
             f"so it is not sent to {wanted.type} at {wanted.origin}.",

@@ -3,7 +3,7 @@
 In a URL, `{api}` is the connector's base URL and `{site}` the origin of its web site.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -100,3 +100,8 @@ class Flows:
     oauth: OAuth | None = None
     app: AppTokens | None = None
     cli: CliLogin | None = None
+    exchange: Callable[[str, Mapping[str, Json]], tuple[str, Mapping[str, str]]] | None = None
+    """For a credential that is only ever traded for short-lived tokens, such as a client secret.
+
+    Given it and the entry's settings, the URL and the form of an OAuth token request.
+    """

@@ -2,7 +2,8 @@ import os
 
 import pytest
 
-from hub.base.folders import Folders
+from hub.base import json
+from hub.base.folders import Folders, write_atomically
 from hub.credentials import LocalAuthStore
 from tests.credentials.keyrings import SmallKeyring
 
@@ -28,6 +29,16 @@ def file_store(folders):
 def keyring_store(folders):
     yield LocalAuthStore(folders, SmallKeyring.environ())
     SmallKeyring.reset()
+
+
+@pytest.fixture
+def configure(folders):
+    """Writes the user's own config."""
+
+    def write(**connectors):
+        write_atomically(folders.config / "nikcli.json", json.encode({"connectors": connectors}))
+
+    return write
 
 
 @pytest.fixture

@@ -7,7 +7,6 @@ import time
 import httpx
 import jwt
 import pytest
-from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from hub.base.errors import AuthError, ConfigurationError
@@ -16,7 +15,7 @@ from hub_figma.flows import flows as figma
 from hub_github.flows import flows as github
 from hub_linear.flows import flows as linear
 from hub_slack.flows import flows as slack
-from tests.credentials.standard import ANY_PORT, browse, send, sign_in
+from tests.credentials.standard import ANY_PORT, browse, pem, send, sign_in
 from tests.support import openapi
 from tests.support import slack as slack_reference
 
@@ -128,13 +127,6 @@ async def test_linears_scopes_are_joined_by_commas(upstream):
 @pytest.fixture(scope="module")
 def key():
     return rsa.generate_private_key(65537, 2048)
-
-
-def pem(key):
-    form = serialization.PrivateFormat.TraditionalOpenSSL  # As GitHub issues them.
-    return key.private_bytes(
-        serialization.Encoding.PEM, form, serialization.NoEncryption()
-    ).decode()
 
 
 async def mint(upstream, **settings):

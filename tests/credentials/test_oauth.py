@@ -24,7 +24,7 @@ def client_of(service, flows=flows, **settings):
 
 async def accepts(provider, token):
     headers = {"Authorization": f"Bearer {token}"}
-    return (await send(httpx.Request("GET", f"{provider.url}/me", headers=headers))).is_success
+    return (await send(httpx.Request("GET", f"{provider.url}/me", headers=headers))).status == 200
 
 
 @pytest.fixture
@@ -60,7 +60,7 @@ async def test_visits_without_our_state_are_turned_away_and_the_sign_in_goes_on(
         callback = httpx.URL(httpx.URL(prompt.url).params["redirect_uri"])
         with socket.create_connection((callback.host, callback.port)):  # A browser's spare one.
             for query in ({"code": "stale", "state": "é"}, {"code": "stale"}, {}):
-                assert (await browse(callback.copy_with(params=query))).status_code == 400
+                assert (await browse(callback.copy_with(params=query))).status == 400
             assert "close this tab" in (await browse(prompt.url)).text
 
     assert await accepts(provider, (await sign_in(client_of(provider), person)).value)
@@ -111,7 +111,7 @@ async def test_the_device_flow_polls_until_the_person_decides(provider, monkeypa
 @pytest.mark.parametrize(
     ("settings", "error", "words"),
     [
-        ({"clientId": None}, ConfigurationError, "set the connector's clientId"),
+        ({"clientId": None}, ConfigurationError, "config set connectors.NAME.clientId"),
         ({"redirectUri": "https://example.com/cb"}, ConfigurationError, "not an address on this"),
         ({"redirectUri": "http://localhost:port/"}, ConfigurationError, "not an address on this"),
         ({"clientId": "unknown", "redirectUri": None}, AuthError, "invalid_client"),

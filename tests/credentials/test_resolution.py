@@ -78,7 +78,7 @@ def test_a_secret_setting_has_its_own_variable_and_never_takes_the_credential():
 
 @pytest.mark.parametrize("other", [MOVED, replace(MOVED, own_origin=True), replace(WORK, type="x")])
 def test_a_saved_login_is_not_given_to_a_namesake(file_store, other):
-    file_store.save(WORK.name, {"token": "saved-token"}, type="chat", origin=f"{HOME}:443")
+    file_store.save(WORK.name, {"token": "saved-token"}, type="chat", origin=HOME)
     credentials = Credentials({}, file_store)
     assert credentials.resolve(WORK).value == "saved-token"
     with pytest.raises(AuthError, match=r"is for chat at .* nikhub connectors auth work-chat"):
@@ -96,8 +96,9 @@ def test_a_login_that_nikcli_saved_goes_to_no_origin_that_a_project_chose(file_s
     credentials = Credentials({}, file_store)
     assert credentials.resolve(WORK).value == "from-nikcli"
     assert credentials.resolve(replace(MOVED, own_origin=True)).value == "from-nikcli"
-    with pytest.raises(AuthError, match="not sent"):
-        credentials.resolve(MOVED)
+    for other in (MOVED, replace(WORK, misnamed=True)):
+        with pytest.raises(AuthError, match="not sent"):
+            credentials.resolve(other)
 
 
 @pytest.mark.parametrize("placeholder", ["${CHAT_KEY}", "{env:CHAT_KEY}", "${input:chat-key}"])

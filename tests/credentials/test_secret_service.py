@@ -114,3 +114,20 @@ def test_a_host_with_no_keyring_uses_the_file_and_says_what_is_missing(file_stor
     assert "backend='file'" in printed
     assert "problems=()" in printed
     assert file_store.get("work", "token").place == str(auth_file)
+
+
+def test_a_frozen_keyring_fails_only_what_needs_it(daemon, nikhub, upstream):
+    upstream.otherwise.answers({"login": "ada"})
+    entry = {"type": "github", "baseUrl": upstream.url}
+    nikhub.configure({"saved": entry, "inline": entry | {"token": "in-the-config"}})
+    env = REAL | {"DBUS_SESSION_BUS_ADDRESS": os.environ["DBUS_SESSION_BUS_ADDRESS"]}
+    done = nikhub("connectors", "auth", "saved", "--token-stdin", stdin="a-real-secret", env=env)
+    assert "Saved in the keyring." in done.stdout
+    assert nikhub("connectors", "list", "--json", env=env).json["saved"]["status"] == "connected"
+
+    daemon.send_signal(signal.SIGSTOP)
+    env["NIKHUB_KEYRING_TIMEOUT"] = "0.3"
+    assert "saved_github_get_repo" in nikhub("tools", "list", "--json", env=env).stdout
+    statuses = nikhub("connectors", "list", "--json", env=env).json
+    assert statuses["inline"]["status"] == "connected"
+    assert "keyring did not answer" in statuses["saved"]["error"]

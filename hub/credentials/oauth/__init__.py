@@ -2,8 +2,19 @@
 
 from hub.credentials.oauth.client import Client, Send
 from hub.credentials.oauth.grants import Prompt, Show, login
-from hub.credentials.oauth.installations import mint
+from hub.credentials.oauth.minting import mint, trade
 from hub.credentials.oauth.other_cli import borrow
 from hub.credentials.oauth.upkeep import renew, revoke
 
-__all__ = ["Client", "Prompt", "Send", "Show", "borrow", "login", "mint", "renew", "revoke"]
+__all__ = [
+    "Client",
+    "Prompt",
+    "Send",
+    "Show",
+    "borrow",
+    "login",
+    "mint",
+    "renew",
+    "revoke",
+    "trade",
+]

@@ -1,4 +1,4 @@
-"""Tokens for an installed app. They are short-lived and cheap, so none is saved."""
+"""Tokens got with a key, not from a person. They are short-lived and cheap, so none is saved."""
 
 import time
 from contextlib import suppress
@@ -7,7 +7,7 @@ from datetime import datetime
 
 from hub.base import secrets
 from hub.base.errors import AuthError, ConfigurationError
-from hub.credentials.oauth.client import Client, text
+from hub.credentials.oauth.client import Client, seconds, text
 from hub.credentials.resolution import Credential, Wanted
 from hub.sdk.flows import AppTokens
 from hub.sdk.views import dig
@@ -35,6 +35,17 @@ async def mint(client: Client, wanted: Wanted, stale: Credential) -> Credential:
     with suppress(KeyError, TypeError, ValueError):
         expires_at = datetime.fromisoformat(answer["expires_at"]).timestamp()
     return replace(stale, value=token, issued_at=now, expires_at=expires_at)
+
+
+async def trade(client: Client, own: Credential) -> Credential:
+    """A token for a credential that the service takes only at its token endpoint."""
+    assert client.flows.exchange
+    url, form = client.flows.exchange(own.value, client.settings)
+    now = time.time()
+    answer = await client.ask("POST", url, data=form)
+    secrets.remember(token := text(answer, "access_token"))
+    expires_at = now + (seconds(answer, "expires_in") or USUAL_LIFE)
+    return replace(own, value=token, renewable=True, issued_at=now, expires_at=expires_at)
 
 
 def _assertion(client: Client, wanted: Wanted) -> str:
