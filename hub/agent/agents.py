@@ -1,0 +1,135 @@
+"""`Hub.agents`: named agents, and their sessions."""
+
+import asyncio
+import functools
+import secrets
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hub.agent import answering, settings
+from hub.agent.session import Session, check_mode, check_prompt, strictest_mode
+from hub.agent.settings import DEFAULT, Profile
+from hub.base.errors import HubError
+from hub.base.json import Json
+from hub.store.sessions import Sessions, Turn
+
+if TYPE_CHECKING:
+    from pydantic_ai.models import Model
+
+    from hub.core import Hub
+
+
+class Agents:
+    def __init__(self, hub: "Hub") -> None:
+        self.hub = hub
+        self.store = Sessions(hub.services.store.database, hub.caller.user)
+        self._created: dict[tuple[str, str], Profile] = hub.runtime.parts.setdefault("agents", {})
+
+    def get(self, name: str = DEFAULT) -> "Agent":
+        self.profile(name)
+        return Agent(self, name)
+
+    def create(
+        self, name: str = DEFAULT, *, model: "str | Model | None" = None, **fields: Any
+    ) -> "Agent":
+        """An agent for as long as the hub is open, over any configured one of this name.
+
+        `fields` are those of the config. A new `model` or `base_url` drops the configured key.
+        """
+        configured = self.hub.services.source.current().settings
+        known = name in settings.names(configured)
+        base = settings.configured(configured, name) if known else Profile(name=name)
+        values = settings.agent_values(fields, lambda rest: f"The agent {name}{rest}")
+        if model or "base_url" in values:
+            values = {"model": model or base.model, "base_url": None, "api_key": None} | values
+        folder = Path() if "skill" in values else base.folder
+        self._created[self.hub.caller.user, name] = replace(base, folder=folder, **values)
+        return Agent(self, name)
+
+    def profile(self, name: str) -> Profile:
+        created = self._created.get((self.hub.caller.user, name))
+        return created or settings.configured(self.hub.services.source.current().settings, name)
+
+    async def session(self, id: str) -> Session:
+        """A stored session, to continue."""
+        row = await self.store.get(id.strip())
+        return Session(self.hub, row["id"], functools.partial(self.profile, row["agent"]))
+
+    async def sessions(self, limit: int = 50) -> list[dict[str, Json]]:
+        """The most lately used first."""
+        return await self.store.latest(limit)
+
+    async def check(self) -> dict[str, HubError | None]:
+        """Ask each configured agent's model for one word."""
+
+        async def check(name: str) -> HubError | None:
+            try:
+                profile = self.profile(name)
+                profile.briefing()
+                model = await answering.connect(profile)
+                from hub.agent.model import check
+
+                await check(profile, model)
+            except HubError as error:
+                return error
+            return None
+
+        names = settings.names(self.hub.services.source.current().settings)
+        return dict(zip(names, await asyncio.gather(*map(check, names)), strict=True))
+
+    async def problems(self) -> list[HubError]:
+        """What is wrong with the agents' and bots' config. No model is asked."""
+        config, found = self.hub.services.source.current(), {}
+
+        def check_agent(name: str) -> None:
+            profile = self.profile(name)
+            profile.require_model()
+            profile.briefing()
+
+        def check_bot(name: str) -> None:
+            bot = settings.bot_of(config.entries[name])
+            if bot.agent not in settings.names(config.settings):
+                check_agent(bot.agent)
+
+        checks = [(check_agent, name) for name in config.settings.agents]
+        checks += [(check_bot, name) for name, e in config.entries.items() if e.bot is not None]
+        for check, name in checks:
+            try:
+                check(name)
+            except HubError as error:
+                found[str(error)] = error
+        return list(found.values())
+
+
+class Agent:
+    def __init__(self, agents: Agents, name: str) -> None:
+        self.name = name
+        self._agents = agents
+
+    async def session(self, *, mode: str | None = None, id: str | None = None) -> Session:
+        """A new session; or with an `id` of your choice, that one, made if need be."""
+        agents, id_ = self._agents, id or f"s-{secrets.token_hex(6)}"
+        profile = agents.profile(self.name)
+        profile.require_model()
+        if mode is not None:
+            check_mode(mode, strictest_mode(agents.hub, profile.mode))
+        await agents.store.create(id_, self.name, mode)
+        return await agents.session(id_)
+
+    async def ask(self, prompt: str) -> Turn:
+        """One question, in a new session."""
+        return await (await self.session()).ask(prompt)
+
+    async def ask_all(self, prompts: Iterable[str], *, at_once: int = 4) -> list[Turn]:
+        """Several tasks in parallel, each in its own session. One that fails stops no other."""
+        prompts, slots = list(prompts), asyncio.Semaphore(max(1, at_once))
+        for prompt in prompts:
+            check_prompt(prompt)
+
+        async def ask(prompt: str) -> Turn:
+            async with slots:
+                return await self.ask(prompt)
+
+        return await asyncio.gather(*map(ask, prompts))

@@ -1,0 +1,174 @@
+"""One message being answered: its limits, its approvals, its events and its record."""
+
+import asyncio
+import contextlib
+import importlib
+import secrets
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from hub.agent.settings import Profile
+from hub.base.caller import Approval
+from hub.base.errors import ConfigurationError, DeadlineExceeded, HubError
+from hub.base.json import Json
+from hub.base.tasks import settle
+from hub.calls.result import ToolResult
+from hub.store.sessions import Lease, Turn
+
+if TYPE_CHECKING:
+    from pydantic_ai.models import Model
+
+    from hub.core import Hub
+
+T = TypeVar("T")
+
+POLL_SECONDS = 0.25
+MANNER = (
+    "You work in the user's services through tools. Look things up rather than guess, and answer"
+    " briefly. A write that was interrupted may have landed: look before you repeat it."
+)
+
+
+async def connect(profile: Profile) -> "Model":
+    profile.require_model()
+    try:  # On a thread: it takes a second, for which a server must not stand still.
+        module = await asyncio.to_thread(importlib.import_module, "hub.agent.model")
+    except ImportError as error:
+        raise ConfigurationError(
+            f"The built-in agent is not installed ({error}).",
+            hint="Run: pip install 'nikhub[agent]'",
+        ) from None
+    model: Model = await asyncio.to_thread(module.connect, profile)
+    return model
+
+
+class Answering:
+    def __init__(
+        self,
+        hub: "Hub",
+        acting: Callable[[], Awaitable["Hub"]],
+        profile: Profile,
+        lease: Lease,
+        turn: Turn,
+        tell: Callable[..., None],
+    ) -> None:
+        """`acting` gives the hub under the session's rules, which may change at any time."""
+        from hub.agent.model import Exchange
+
+        self._hub = hub
+        self._acting = acting
+        self._profile = profile
+        self._lease = lease
+        self._turn = turn
+        self._tell = tell
+        self._exchange = Exchange(profile, turn, self._call, tell)
+        self._asking = asyncio.Lock()
+        self._clock = asyncio.timeout(None)
+
+    async def run(
+        self, model: "Model", briefing: str, earlier: Sequence[str], stop: asyncio.Event
+    ) -> None:
+        """However it ends, the turn is stored and the listeners are told."""
+        turn, lease = self._turn, self._lease
+        await lease.save(turn, self._exchange.history)
+        self._announce("started")
+        try:
+            await while_held(lease, self._answer(model, briefing, earlier), stop)
+        except HubError as error:
+            self._fail(error)
+        finally:
+            turn.ended = time.time()
+            if turn.status == "unfinished":
+                turn.status = "aborted"
+            try:
+                await lease.save(turn, self._exchange.history)
+                await lease.release()  # Before `done`, upon which the next message may come.
+            except HubError as error:
+                self._fail(error)
+            if turn.error:
+                self._tell("error", **turn.error, text=turn.text)
+            self._announce(turn.status)
+            self._tell("done", **turn.to_json())
+
+    async def _answer(self, model: "Model", briefing: str, earlier: Sequence[str]) -> None:
+        profile = self._profile
+        try:
+            async with asyncio.timeout(profile.timeout) as self._clock:
+                hub = await self._acting()
+                tools = await hub.tools(wait=True)
+                instructions = "\n\n".join([MANNER, await hub.instructions(), briefing]).strip()
+                await self._exchange.run(model, instructions, tools, earlier)
+        except TimeoutError:
+            raise DeadlineExceeded(
+                f"The agent stopped at its limit of {profile.timeout:g} s.",
+                hint=f"Ask it to go on, or raise hub.agents.{profile.name}.timeout.",
+            ) from None
+        self._turn.status = "completed"
+
+    async def _call(self, tool: str, args: Json) -> ToolResult:
+        if not await self._lease.renew():  # Aborted, and about to be cancelled.
+            await asyncio.Future()
+        hub = (await self._acting()).acting_as(approve=self._approve)
+        result = await hub.call(tool, args, for_agent=True)
+        if pending := result.meta.get("approval"):
+            self._tell("ask_user", **question(Approval(**pending)))
+        return result
+
+    async def _approve(self, approval: Approval) -> bool | None:
+        """One question at a time. The time that a person takes is not the agent's."""
+        if (approve := self._hub.caller.approve) is None:
+            return None
+        async with self._asking:
+            now = asyncio.get_running_loop().time
+            left = (self._clock.when() or 0) - now()
+            self._clock.reschedule(None)
+            try:
+                return await settle(approve(approval))
+            finally:
+                with contextlib.suppress(RuntimeError):  # The turn has ended meanwhile.
+                    self._clock.reschedule(now() + left)
+
+    def _fail(self, error: HubError) -> None:
+        self._turn.status, self._turn.error = "error", ToolResult.failure(error).error
+
+    def _announce(self, status: str) -> None:
+        turn, who = self._turn, {"user": self._hub.caller.user, "agent": self._profile.name}
+        self._tell("status", status=status, session=turn.session, number=turn.number)
+        self._hub.services.events.emit(f"processing:{status}", **who, **turn.to_json())
+
+
+async def while_held(lease: Lease, work: Coroutine[Any, Any, T], stop: asyncio.Event) -> T | None:
+    """Do the work and keep renewing the lease. An abort from any process cancels it."""
+    task = asyncio.create_task(work)
+    task.add_done_callback(lambda _: stop.set())
+    try:
+        while not stop.is_set() and await lease.renew():
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(stop.wait(), POLL_SECONDS)
+    finally:
+        task.cancel()
+        await asyncio.wait([task])
+    return None if task.cancelled() else task.result()
+
+
+async def await_decision(hub: "Hub", tell: Callable[..., None], approval: Approval) -> bool:
+    """Leave an approval where any process can decide it. If none does, the answer is no."""
+    approvals, ticket = hub.services.store.approvals, secrets.token_hex(16)
+    approval = await approvals.request(approval, ticket)
+    try:
+        hub.services.events.emit("approval:requested", **vars(approval))
+        tell("ask_user", **question(approval))
+        while time.time() < approval.expires_at:
+            if (decision := await approvals.use(approval.user, ticket)) is not None:
+                return decision
+            await asyncio.sleep(POLL_SECONDS)
+    except asyncio.CancelledError:
+        with contextlib.suppress(HubError):
+            await approvals.decide(approval.user, approval.id, approved=False)
+        raise
+    return False
+
+
+def question(approval: Approval) -> dict[str, Json]:
+    return vars(approval) | {"description": approval.describe()}

@@ -1,0 +1,213 @@
+"""A stored conversation with an agent. It can be used from any process that shares the store."""
+
+import asyncio
+import contextlib
+import functools
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from hub.agent import answering
+from hub.agent.settings import Profile
+from hub.base.errors import Conflict, HubError, InvalidInput
+from hub.base.events import Event
+from hub.base.json import Json
+from hub.base.secrets import redact_json
+from hub.calls.result import ToolResult
+from hub.config import MODES
+from hub.store.sessions import Lease, Sessions, Turn
+
+if TYPE_CHECKING:
+    from hub.core import Hub
+
+LONGEST_PROMPT = 1_000_000
+MOST_WRITES = 100_000
+
+
+@dataclass
+class Rollback:
+    """Each write has its `id` in the log, its `tool` and its `target`; newest first."""
+
+    undone: list[dict[str, Json]] = field(default_factory=list)
+    kept: list[dict[str, Json]] = field(default_factory=list)
+    """Those that still stand, each with the `reason`."""
+
+
+class Session:
+    def __init__(self, hub: "Hub", id: str, profile: Callable[[], Profile]) -> None:
+        self.id = id
+        self._hub = hub
+        self._profile = profile
+        self._store = Sessions(hub.services.store.database, hub.caller.user)
+
+    async def ask(self, prompt: str, *, key: str | None = None) -> Turn:
+        """Send a message and wait. Once it is under way, a failure is in the turn, not raised.
+
+        A repeat with the same `key` gives the first answer. It runs again only if the first
+        attempt was cut short before it wrote anything.
+        """
+        if key and (earlier := await self._answered(key)):
+            return earlier
+        return Turn.from_json([event async for event in self.stream(prompt, key=key)][-1])
+
+    async def stream(
+        self, prompt: str, *, key: str | None = None, wait_for_approvals: bool = False
+    ) -> AsyncGenerator[Event]:
+        """Send a message and follow the answer, from `status` to `done`. Leaving aborts it.
+
+        With `wait_for_approvals`, the agent pauses at `ask_user` until `Hub.decide` is called.
+        """
+        events: asyncio.Queue[Event | None] = asyncio.Queue()
+        hub, stop = self._hub, asyncio.Event()
+
+        def tell(name: str, /, **details: Json) -> None:
+            events.put_nowait(redact_json({"event": name, **details}))
+
+        if wait_for_approvals:
+            hub = hub.acting_as(approve=functools.partial(answering.await_decision, hub, tell))
+
+        async def answer() -> None:
+            profile = self._profile()
+            model, briefing = await answering.connect(profile), profile.briefing()
+            async with self._held() as lease:
+                earlier = await self._store.histories(self.id)
+                turn = Turn(session=self.id, number=len(earlier) + 1, prompt=prompt, key=key)
+                work = answering.Answering(hub, self._acting, profile, lease, turn, tell)
+                await work.run(model, briefing, earlier, stop)
+
+        check_prompt(prompt)
+        task = hub.services.chores.start(answer())
+        task.add_done_callback(lambda _: events.put_nowait(None))
+        try:
+            while event := await events.get():
+                yield event
+        finally:
+            stop.set()
+            await asyncio.wait([task])
+        task.result()
+
+    async def call(self, tool: str, args: Mapping[str, Json] | None = None) -> ToolResult:
+        """Call a tool without the model, under the same rules, log, guard and rollback."""
+        return await (await self._acting()).call(tool, args, for_agent=True)
+
+    async def info(self) -> dict[str, Json]:
+        """`id`, `agent`, `mode` (the one in force), `created`, `used` and `busy`."""
+        row = await self._store.get(self.id)
+        return row | {"mode": self._mode(row["mode"])}
+
+    async def turns(self) -> list[Turn]:
+        return await self._store.turns(self.id)
+
+    async def set_mode(self, mode: str) -> None:
+        """It holds from the next tool call on, even in the middle of an answer."""
+        check_mode(mode, self._mode(None))
+        await self._store.set_mode(self.id, mode)
+
+    async def abort(self) -> bool:
+        """Stop the answer under way in any process, and wait for that. Gives whether one was."""
+        running = await self._store.abort(self.id)
+        while running and await self._store.abort(self.id):
+            await asyncio.sleep(answering.POLL_SECONDS / 5)
+        return running
+
+    async def close(self) -> None:
+        """Forget the conversation. Its calls stay in the log."""
+        await self.abort()
+        await self._store.delete(self.id)
+
+    async def roll_back(self, to: int) -> Rollback:
+        """Forget the turns after number `to`, and undo the writes made since. 0 is the start."""
+        async with self._held() as lease:
+            turns = await self.turns()
+            if not 0 <= to <= len(turns):
+                raise InvalidInput(f"There is no turn {to}.", hint=f"Give 0 to {len(turns)}.")
+            since = (await self._store.get(self.id))["created"]
+            if to:  # A turn whose process died has no end.
+                following = turns[to].started if turns[to:] else float("inf")
+                since = turns[to - 1].ended or following
+            done = await answering.while_held(lease, self._undo(since), asyncio.Event())
+            if done is None:
+                raise Conflict("The rollback was aborted part of the way.", hint="Repeat it.")
+            await lease.truncate(to)
+            return done
+
+    async def _undo(self, since: float) -> Rollback:
+        """As the person, not the agent, whose tools need not include the inverses."""
+        hub, rollback = self._hub, Rollback()
+
+        async def undone(call_id: str) -> bool:
+            return any(entry["digest"] for entry in await hub.log(undoes=call_id, outcome="ok"))
+
+        for entry in reversed(await self._writes(since)):
+            if not await undone(entry["id"]):
+                write = {
+                    "id": entry["id"],
+                    "tool": entry["tool"],
+                    "target": entry["change"]["target"],
+                }
+                result = await hub.undo(entry["id"])
+                if await undone(entry["id"]):
+                    rollback.undone.append(write)
+                else:
+                    reason = result.text if result.error else "In plan mode nothing is sent."
+                    rollback.kept.append(write | {"reason": reason})
+        return rollback
+
+    async def _writes(self, since: float) -> list[dict[str, Json]]:
+        """Those that landed, or may have."""
+        entries = await self._hub.log(session=self.id, writes=True, since=since, limit=MOST_WRITES)
+        return [entry for entry in entries if entry["digest"] and entry["outcome"] != "failed"]
+
+    async def _answered(self, key: str) -> Turn | None:
+        turn = next((each for each in reversed(await self.turns()) if each.key == key), None)
+        if turn and (turn.status in ("completed", "error") or await self._writes(turn.started)):
+            return turn
+        return None
+
+    @contextlib.asynccontextmanager
+    async def _held(self) -> AsyncIterator[Lease]:
+        await self._store.get(self.id)
+        lease = await self._store.hold(self.id)
+        try:
+            yield lease
+        finally:
+            with contextlib.suppress(HubError):  # It then runs out by itself.
+                await lease.release()
+
+    async def _acting(self) -> "Hub":
+        profile, caller = self._profile(), self._hub.caller
+        return self._hub.acting_as(
+            interface="agent",
+            session=self.id,
+            mode=(await self.info())["mode"],
+            read_only=caller.read_only or profile.read_only,
+            tools=(*caller.tools, profile.tools),
+        )
+
+    def _mode(self, own: str | None) -> str:
+        return strictest_mode(self._hub, self._profile().mode, own)
+
+
+def strictest_mode(hub: "Hub", *others: str | None) -> str:
+    configured = hub.services.source.current().settings.mode
+    return min(filter(None, (configured, hub.caller.mode, *others)), key=MODES.index)
+
+
+def check_mode(mode: str, loosest: str) -> None:
+    allowed = MODES[: MODES.index(loosest) + 1]
+    if mode not in allowed:
+        raise InvalidInput(
+            f"This session's mode can be {', '.join(allowed)}; not {mode[:100]!r}.",
+            hint="A session only narrows its agent's mode, and that only narrows hub.mode.",
+        )
+
+
+def check_prompt(prompt: str) -> None:
+    if not prompt.strip():
+        raise InvalidInput("The message is empty.", hint="Ask something.")
+    if len(prompt) > LONGEST_PROMPT:
+        raise InvalidInput(f"The message exceeds {LONGEST_PROMPT:,} characters.", hint="Send less.")
+    try:
+        prompt.encode()
+    except UnicodeError:
+        raise InvalidInput("The message is not valid Unicode.", hint="Send UTF-8.") from None
