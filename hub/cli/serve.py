@@ -11,7 +11,7 @@ from collections.abc import Callable
 import click
 
 from hub.base.secrets import redact
-from hub.cli.support import asynchronous, open_hub, warn
+from hub.cli.support import STDOUT, asynchronous, open_hub, warn
 from hub.config import MODES
 
 mode_option = click.option(
@@ -59,7 +59,9 @@ async def serve(host: str, port: int, read_only: bool, mode: str | None) -> None
             for warning in site.settings.warnings:
                 warn(warning)
             greeting = f"nikhub is serving {site.link}"  # Not by `say`, which masks the key.
-            await running.serve(site, listener, stopping, ready=lambda: click.echo(greeting))
+            await running.serve(
+                site, listener, stopping, ready=lambda: click.echo(greeting, STDOUT)
+            )
 
 
 class _Redacting(logging.Formatter):

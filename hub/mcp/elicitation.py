@@ -52,8 +52,7 @@ async def call(
         ticket = await _tickets(hub).issue(_subject(hub, params), waiting["id"])
     except HubError as error:
         return ToolResult.failure(error)
-    tool = (params.arguments or {}).get("tool") if params.name == "hub_write" else params.name
-    message = Approval(str(tool), waiting["reason"], waiting["preview"]).describe()
+    message = Approval(**waiting).describe()
     form = types.ElicitRequestFormParams(message=message, requested_schema=FORM)
     return types.InputRequiredResult(
         request_state=ticket, input_requests={QUESTION: types.ElicitRequest(params=form)}

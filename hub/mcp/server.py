@@ -65,12 +65,12 @@ class HubServer(Server[Any]):
     def _hub(self, request: Request) -> Hub:
         return self._peer_of(request).hub
 
-    async def _with_instructions(self, request: Request, proceed: CallNext) -> HandlerResult:
+    async def _with_instructions(self, ctx: Request, call_next: CallNext) -> HandlerResult:
         """The SDK keeps one text for everyone; ours depends on the caller and the config."""
-        result = await proceed(request)
-        if request.method in ("initialize", "server/discover") and isinstance(result, dict):
+        result = await call_next(ctx)
+        if ctx.method in ("initialize", "server/discover") and isinstance(result, dict):
             try:
-                result["instructions"] = await self._hub(request).instructions()
+                result["instructions"] = await self._hub(ctx).instructions()
             except HubError as error:
                 result["instructions"] = _out_of_order(error)
         return result

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import secrets
-import sys
 import threading
 from collections.abc import AsyncIterator
 from contextlib import suppress
@@ -27,7 +26,6 @@ class Wire:
         with open(os.devnull, "rb") as nothing:  # noqa: PTH123
             os.dup2(nothing.fileno(), 0)
         os.dup2(2, 1)
-        sys.stdout = sys.stderr
 
     async def __aiter__(self) -> AsyncIterator[str]:
         loop = asyncio.get_running_loop()

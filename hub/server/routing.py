@@ -12,7 +12,7 @@ A handler returns JSON, a `ToolResult`, an iterator of `Event`s or any ASGI resp
 """
 
 import inspect
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -129,7 +129,7 @@ class Route:
 
     async def answer(self, visit: Visit) -> Any:
         request, values = visit.request, {}
-        query = dict(self._query(request))
+        query = self._query(request)
         places = {"path": request.path_params, "query": query, "header": request.headers}
         for parameter in self.parameters:
             if parameter.place == "body":
@@ -142,19 +142,22 @@ class Route:
                 raise InvalidInput(f"The {parameter.place} lacks {parameter.spelling}.")
         return await self.handler(visit, **values)
 
-    def _query(self, request: Request) -> Iterator[tuple[str, Json]]:
+    def _query(self, request: Request) -> dict[str, Json]:
         """A mistyped `dryRun` must not run the write, so unknown names are refused.
 
         Open routes are called by other people's programs, which may add what they like.
         """
         known = {p.spelling: p for p in self.parameters if p.place == "query"}
-        for key, value in request.query_params.items():
+        query: dict[str, Json] = {}
+        for key, text in request.query_params.multi_items():
             if parameter := known.get(key) or known.get(to_camel(key)):
-                is_flag = not value and parameter.default is False
-                yield parameter.spelling, True if is_flag else value
+                value = True if not text and parameter.default is False else text
+                if query.setdefault(parameter.spelling, value) != value:
+                    raise InvalidInput(f"{key} is given twice, with different values.")
             elif key != _NIKCLI_QUERY and self.access is not Access.OPEN:
                 hint = did_you_mean(key[:200], known) or f"It takes: {', '.join(known) or 'none'}."
                 raise InvalidInput(f"This route has no query parameter {key[:200]!r}.", hint=hint)
+        return query
 
 
 async def _json_body(visit: Visit) -> dict[str, Json]:

@@ -1,12 +1,27 @@
 """The routes, in a module for each area."""
 
-from hub.server.routes import about, config, connectors, mcp, oversight, tools
+from hub.server.routes import (
+    about,
+    agent,
+    config,
+    connectors,
+    events,
+    mcp,
+    oversight,
+    tools,
+    webhooks,
+    workflows,
+)
 
 AREAS = (
     about.area,
     connectors.area,
     tools.area,
+    workflows.area,
     oversight.area,
     config.area,
+    webhooks.area,
+    events.area,
+    agent.area,
     mcp.area,
 )

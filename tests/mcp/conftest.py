@@ -1,0 +1,3 @@
+from tests.server.conftest import desk, host, server
+
+__all__ = ["desk", "host", "server"]
