@@ -1,10 +1,12 @@
 """Runs a connector's health check, and remembers what it learnt for every process."""
 
+import asyncio
+import contextlib
 import time
 from collections.abc import Mapping
 from dataclasses import asdict
 
-from hub.base.errors import AuthError
+from hub.base.errors import AuthError, HubError
 from hub.base.json import Json
 from hub.connections import context
 from hub.connections.connection import Connection
@@ -26,23 +28,58 @@ async def identify(connection: Connection) -> Mapping[str, Json]:
     return await check(connection)
 
 
+async def explained(
+    connection: Connection, refusal: AuthError, secret: str | None = None
+) -> AuthError:
+    """A service's refusal, or the reason behind it: that the token is another service's."""
+    credential = await asyncio.to_thread(connection.secret, secret)
+    if credential is None:
+        return refusal
+    kind = await asyncio.to_thread(_foreign_kind, connection, credential.value)
+    if kind is None:
+        return refusal
+    title = connection.manifest.title or connection.entry.type
+    return AuthError(
+        f"{title} refused the token from {credential.place}, which looks like a {kind}.",
+        hint=f"{connection.cure(secret)} Replace that {kind} too, since {title} has seen it.",
+        code="wrong_service",
+        status=refusal.status,
+    )
+
+
+def _foreign_kind(connection: Connection, token: str) -> str | None:
+    """Such as "Acme API key", if only another installed plugin knows the token's prefix."""
+    own, plugins = connection.manifest, connection.services.plugins
+    if own.token_kinds and not own.token_kind(token):  # One with no kinds may front any service.
+        for type_ in plugins.types:
+            with contextlib.suppress(HubError):
+                other = plugins.manifest(type_)
+                if kind := other.token_kind(token):
+                    return f"{other.title or type_} {kind}"
+    return None
+
+
 async def _check(connection: Connection) -> Mapping[str, Json]:
     ctx = context.CallContext(connection)
+    begun = time.perf_counter()
     try:
         async with ctx.running(min(CHECK_SECONDS, connection.entry.timeout), patient=False):
             health = ctx.connector.health
             identity = await health(ctx) if health else Identity()
     except AuthError as error:
-        if error.status:  # The service's own verdict, not a locked keyring's.
-            _remember(connection, {"refused": error.to_json()})
-        raise
-    credential = connection.secret(None) if health else None
+        if not error.status:  # A locked keyring's verdict, not the service's.
+            raise
+        refusal = await explained(connection, error)
+        _remember(connection, {"refused": refusal.to_json()})
+        raise refusal from None
+    latency = time.perf_counter() - begun
+    credential = await asyncio.to_thread(connection.secret, None) if health else None
     scopes = credential.scopes if credential and identity.scopes is None else identity.scopes
     further = identity.secret_scopes or {}
     return _remember(
         connection,
         {
-            "checked": health is not None,
+            "checked": health is not None and identity.checked,
             "account": identity.account,
             "workspace": identity.workspace,
             "token_kind": credential and connection.manifest.token_kind(credential.value),
@@ -50,7 +87,8 @@ async def _check(connection: Connection) -> Mapping[str, Json]:
             "scopes": None if scopes is None else sorted(scopes),
             "secret_scopes": {name: sorted(granted) for name, granted in further.items()},
             "quota": identity.quota and asdict(identity.quota),
-            "latency_ms": round((time.time() - ctx.started) * 1000),
+            "latency_ms": round(latency * 1000) if health else None,
+            "notes": ctx.notes,
         },
     )
 

@@ -1,7 +1,9 @@
 """One exchange on the wire, and what its failures mean."""
 
 import asyncio
+import re
 from pathlib import Path
+from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import httpx
@@ -13,8 +15,41 @@ from hub.sdk import Reply
 
 MOST_IN_MEMORY = 32 * MIB
 MOST_ON_DISK = 512 * MIB
+PROXY_WANTS_PASSWORD = 407
 
 _UNSENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
+
+_CAUSES = [
+    # What reqwest, OpenSSL and the resolvers say; the code; the cure. The first match wins.
+    (
+        "certificate.*(expired|not valid yet|not yet valid)",
+        "certificate",
+        "Check this machine's clock. If it is right, the service must renew its certificate.",
+    ),
+    (
+        "certificate.*(not valid for|notvalidforname|mismatch)",
+        "certificate",
+        "The certificate is for another host. Put that host's name in baseUrl.",
+    ),
+    (
+        "certificate",
+        "certificate",
+        "If a proxy inspects TLS, or your company signs its own certificates, add that root to"
+        " the system's, or set SSL_CERT_FILE.",
+    ),
+    (
+        "corrupt message|wrong.version.number",
+        "certificate",
+        "That port does not speak TLS. Check the scheme and port of baseUrl.",
+    ),
+    (
+        "dns error|name or service|name resolution|nodename|getaddrinfo|no address",
+        "dns",
+        "Check the spelling of baseUrl, your network and your VPN.",
+    ),
+    ("timed? ?out", "timeout", "Check your network and firewall, and whether it needs a proxy."),
+    ("", "unreachable", "Check baseUrl, and that the service is running."),
+]
 
 
 async def exchange(
@@ -34,6 +69,8 @@ async def exchange(
         raise InvalidInput("The request holds a character that HTTP cannot carry.") from None
     except (httpx.RequestError, PyreqwestError) as error:
         raise _failure(error, request.url) from None
+    if response.status_code == PROXY_WANTS_PASSWORD:
+        raise _not_connected("proxy authentication required", "", request.url)
     address = str(request.url).partition("?")[0]  # A signed query is a secret.
     return Reply(response.status_code, dict(response.headers.items()), content, address)
 
@@ -72,27 +109,36 @@ def _check_size(size: int, limit: int) -> None:
 
 
 def _failure(error: Exception, url: httpx.URL) -> HubError:
-    host = url.netloc.decode()
     details = getattr(error.__cause__ or error, "details", None) or {}
     causes = [cause["message"] for cause in details.get("causes") or ()] or [str(error)]
     reason, said = causes[-1] or type(error).__name__, " ".join(causes[1:] or causes).lower()
     # pyreqwest also reports a hang-up after sending as a ConnectError; only its causes tell.
     unsent = "client error (connect)" in said if details else isinstance(error, _UNSENT)
     if not unsent:
-        message = f"The connection to {host} broke: {reason}."
+        message = f"The connection to {url.netloc.decode()} broke: {reason}."
         return Unavailable(message, hint="Try again shortly.", code="outage")
-    proxies = getproxies()
-    proxied = (url.scheme in proxies or "all" in proxies) and not proxy_bypass(url.host)
-    if "certificate" in said or "tls" in said or "ssl" in said:
-        code = "certificate"
-        hint = "If a proxy inspects TLS, add its root to the system's, or set SSL_CERT_FILE."
-    elif proxied:
+    return _not_connected(reason, f"{said} {type(error).__name__}", url)
+
+
+def _not_connected(reason: str, said: str, url: httpx.URL) -> NetworkError:
+    host, said = url.netloc.decode(), f"{said} {reason}".lower()
+    code, hint = next((code, hint) for words, code, hint in _CAUSES if re.search(words, said))
+    proxy = proxy_for(str(url))
+    if "proxy auth" in said:
         code, host = "proxy", f"{host} through the proxy"
+        hint = (
+            f"Check the user and password in {url.scheme.upper()}_PROXY, and percent-encode them."
+        )
+    elif proxy and code != "certificate":  # Only the proxy's own name and port were tried.
+        code, host = "proxy", f"{host} through the proxy {proxy}"
         hint = f"Check {url.scheme.upper()}_PROXY, or add the host to NO_PROXY."
-    elif "dns" in said or "name or service" in said or "getaddrinfo" in said:
-        code, hint = "dns", "Check the spelling of baseUrl, your network and your VPN."
-    elif isinstance(error, httpx.TimeoutException):
-        code, hint = "timeout", "Check your network and firewall, and whether it needs a proxy."
-    else:
-        code, hint = "unreachable", "Check baseUrl, and that the service is running."
     return NetworkError(f"Cannot connect to {host}: {reason}.", hint=hint, code=code)
+
+
+def proxy_for(url: str) -> str | None:
+    """The host and port of the proxy that carries requests to this address, if one does."""
+    address, proxies = urlsplit(url), getproxies()
+    proxy = proxies.get(address.scheme) or proxies.get("all")
+    if not (proxy and address.hostname) or proxy_bypass(address.hostname):
+        return None
+    return proxy.rpartition("@")[2].rpartition("://")[2].rstrip("/")

@@ -1,0 +1,66 @@
+"""Sorts a failed check into one of a few causes, each with a cure."""
+
+import time
+
+from hub.base.errors import (
+    AuthError,
+    ConfigurationError,
+    DeadlineExceeded,
+    HubError,
+    NetworkError,
+    PermissionDenied,
+    RateLimited,
+)
+from hub.base.json import Json
+
+_STATES = {
+    "unreachable": "dns proxy certificate timeout unreachable outage rate_limit",
+    "rejected": "revoked expired sso wrong_service wrong_token_type missing_scope forbidden",
+    "misconfigured": "config wrong_address plugin_missing plugin_broken permissions keyring"
+    " malformed unresolved other_origin",
+}
+STATE_OF = {cause: state for state, causes in _STATES.items() for cause in causes.split()}
+
+_BY_KIND: list[tuple[type[HubError], str]] = [
+    (RateLimited, "rate_limit"),
+    (DeadlineExceeded, "timeout"),
+    (NetworkError, "outage"),
+    (AuthError, "revoked"),
+    (PermissionDenied, "forbidden"),
+    (ConfigurationError, "config"),
+    (HubError, "wrong_address"),  # A check asks for what the real service always has.
+]
+
+_CURES = {
+    "forbidden": "Ask one of the service's admins whether this account may use its API from here.",
+    "outage": "The fault is the service's. See its status page, and try again later.",
+    "rate_limit": "Wait, then try again.",
+    "timeout": "Check your network, VPN and proxy, and the service's status page.",
+    "wrong_address": "Check baseUrl, and any proxy or sign-in page on the way.",
+}
+
+
+def diagnose(error: HubError) -> dict[str, Json]:
+    if error.code == "missing":
+        return {"state": "unset", "problem": error.message, "cure": error.hint}
+    cause = _cause(error)
+    cure = error.hint or _CURES.get(cause)
+    meant_for_a_call = isinstance(error, DeadlineExceeded) or (
+        cause == "wrong_address" and error.status and "baseUrl" not in (error.hint or "")
+    )
+    if meant_for_a_call:
+        cure = _CURES[cause]
+    diagnosis = {"state": STATE_OF[cause], "cause": cause, "problem": error.message, "cure": cure}
+    wait = error.retry_after
+    return diagnosis | {"retry_at": round(time.time() + wait)} if wait else diagnosis
+
+
+def _cause(error: HubError) -> str:
+    code = error.code or ""
+    if code in STATE_OF:
+        return code
+    if "keyring" in code:
+        return "keyring"
+    if code == "not_json":
+        return "wrong_address"
+    return next(cause for kind, cause in _BY_KIND if isinstance(error, kind))

@@ -1,0 +1,98 @@
+"""The one report behind `nikhub doctor`, `hub_status` and the dashboard. It is safe to share."""
+
+import asyncio
+import platform
+import time
+from collections.abc import AsyncIterator, Mapping
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+from hub.base.caller import LOCAL_USER
+from hub.base.errors import HubError
+from hub.base.json import Json
+from hub.health import connectors, machine
+from hub.health.privacy import scrubbed
+
+if TYPE_CHECKING:
+    from hub.core import Hub
+
+WATCH_SECONDS = 30
+"""Between the checks of `watch`, each of which spends a request of every service's quota."""
+GLANCE_SECONDS = 0.5
+MOST_NAMED = 3
+
+
+async def report(hub: "Hub", name: str | None = None, *, fresh: bool = True) -> dict[str, Json]:
+    """Check every connector, or one. Only the machine's owner is told about the machine."""
+    found: Mapping[str, Json] = {}
+    checks: list[machine.Check] = []
+    try:
+        config = (await hub.catalog.current()).snapshot.config
+    except HubError as error:
+        checks = [machine.faulted("config", error)]
+    else:
+        examining = connectors.examine(hub, name, fresh=fresh)
+        if name is None and hub.caller.user == LOCAL_USER:
+            found, checks = await asyncio.gather(examining, machine.checks(hub, config))
+        else:
+            found = await examining
+    healthy = all(each["status"] in ("connected", "disabled") for each in found.values())
+    whole = {
+        "healthy": healthy and all(check["state"] != "failed" for check in checks),
+        "nikhub": version("nikhub"),
+        "python": platform.python_version(),
+        "system": f"{platform.system()} {platform.machine()}",
+        "connectors": found,
+        "checks": checks,
+    }
+    return dict(scrubbed(whole, hub.services.folders.home))
+
+
+async def watch(hub: "Hub", name: str | None = None) -> AsyncIterator[dict[str, Json]]:
+    """A report now, after each change of config or credentials, and at intervals between."""
+    while True:
+        seen = await _setup(hub)
+        yield await report(hub, name)
+        due = time.monotonic() + WATCH_SECONDS
+        while time.monotonic() < due and await _setup(hub) == seen:
+            await asyncio.sleep(GLANCE_SECONDS)
+
+
+async def _setup(hub: "Hub") -> object:
+    try:
+        return await hub.catalog.roster.current()
+    except HubError as error:
+        return str(error)
+
+
+async def detail(hub: "Hub", *, fresh: bool = False) -> dict[str, dict[str, Json]]:
+    """The report's connectors alone: each status, with all that lies behind it."""
+    found = await connectors.examine(hub, None, fresh=fresh)
+    return dict(scrubbed(found, hub.services.folders.home))
+
+
+async def brief(hub: "Hub") -> list[dict[str, Json]]:
+    """For an agent: who each connector is, and only what stands in the way of its work."""
+    return [_briefly(name, each) for name, each in (await detail(hub)).items()]
+
+
+def _briefly(name: str, connector: Mapping[str, Json]) -> dict[str, Json]:
+    told = {
+        "name": name,
+        "type": connector["type"] != name and connector["type"],
+        **{key: connector.get(key) for key in ("status", "account", "workspace", "error", "hint")},
+        "warnings": connector["warnings"],
+    }
+    if tools := connector["tools"]:
+        told["tools"] = len(tools["usable"])
+        told["locked"] = {}
+        for lock in tools["locked"]:
+            told["locked"].setdefault(" or ".join(lock["needs"]), []).extend(lock["tools"])
+        told["locked"] = {f"needs {need}": some_of(names) for need, names in told["locked"].items()}
+        told["hint"] = tools["locked"] and f"To unlock them, see: nikhub doctor {name}"
+    return {key: value for key, value in told.items() if value}
+
+
+def some_of(names: list[str]) -> str:
+    rest = len(names) - MOST_NAMED
+    return ", ".join(names[:MOST_NAMED]) + (f" and {rest} more" if rest > 0 else "")
