@@ -104,7 +104,7 @@ class Delivery:
         """The JSON object in the body, or in a form's `payload`; else the form's fields."""
         text = self.body
         if "x-www-form-urlencoded" in self.headers.get("content-type", "") and text[:1] != b"{":
-            form = dict(parse_qsl(text.decode(errors="replace"), True, max_num_fields=200))
+            form = dict(parse_qsl(text.decode(errors="replace"), keep_blank_values=True))
             if "payload" not in form:
                 return form
             text = form["payload"].encode()
@@ -121,8 +121,14 @@ class Delivery:
         return hashlib.sha256(self.body).hexdigest()
 
     def without(self, *secrets: str) -> dict[str, Json]:
-        """`json`, less the top-level fields that must not be stored."""
-        return {name: value for name, value in self.json.items() if name not in secrets}
+        """`json`, less the fields of these names at any depth, which must not be stored."""
+
+        def stripped(value: Json) -> Json:
+            if isinstance(value, dict):
+                return {key: stripped(item) for key, item in value.items() if key not in secrets}
+            return list(map(stripped, value)) if isinstance(value, list) else value
+
+        return dict(stripped(self.json))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -145,8 +151,8 @@ class Written:
 class Receiver(abc.ABC):
     """A platform's webhooks. `Connector.webhook` names a subclass."""
 
-    secrets: ClassVar[Collection[str]] = ("webhookSecret",)
-    """The secret settings that deliveries are checked with. With none set, all are refused."""
+    needs: ClassVar[Collection[str]] = ("webhookSecret",)
+    """The settings that deliveries are checked with. With none set, all are refused."""
     refusal: ClassVar[int] = 401
     """The status for a delivery that fails the check."""
     most_bytes: ClassVar[int] = 2 << 20

@@ -5,7 +5,7 @@ import functools
 import pkgutil
 import time
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from hub.base import json
@@ -70,10 +70,8 @@ async def receive(
             return Acknowledgement(503, b"Bot unavailable", reason=str(connection.problem))
         if not (receiver := receiver_of(connection.connector)):
             return Acknowledgement(404, b"Connector not found")
-        if not connection.found.keys() & set(receiver.secrets):
-            lacking = connection.lacking(next(iter(receiver.secrets)))
-            cure = (lacking.hint or "").partition(" Make a token")[0]
-            return Acknowledgement(503, b"Bot unavailable", reason=f"{lacking.message} {cure}")
+        if lack := _lack(connection, receiver):
+            return Acknowledgement(503, b"Bot unavailable", reason=lack)
         content = body if isinstance(body, bytes) else await body(receiver.most_bytes)
         if content is None or len(content) > receiver.most_bytes:
             reason = f"The body exceeds {receiver.most_bytes:,} bytes."
@@ -89,6 +87,15 @@ async def receive(
         return Acknowledgement(500, b"Error processing webhook", reason=str(error))
 
 
+def _lack(connection: Connection, receiver: Receiver) -> str | None:
+    """Why no delivery could be verified, if so."""
+    secrets = {name: connection.wanted.get(name) for name in receiver.needs}
+    if any((connection.found if s else connection.entry.extras).get(n) for n, s in secrets.items()):
+        return None
+    cure = next((f" Run `{s.command}`, or set {s.variable}." for s in secrets.values() if s), "")
+    return f"It has no {' or '.join(secrets)}.{cure}"
+
+
 async def _accept(
     connection: Connection, receiver: Receiver, delivery: Delivery, commits: Commits
 ) -> Acknowledgement:
@@ -102,7 +109,7 @@ async def _accept(
         return Acknowledgement(receiver.refusal, b"Invalid signature", reason=str(error))
     try:
         receipt = receiver.read(delivery)
-        event = receipt.event and _received(receipt.event, connection, delivery.now)
+        event = _received(receipt.event, connection, delivery.now) if receipt.event else None
         text = redact(json.dumps(event.to_json())) if event else ""
     except Exception as error:  # A signed body can still have any shape.
         log.debug("%s cannot read a delivery", connection.name, exc_info=True)
@@ -110,7 +117,7 @@ async def _accept(
         return Acknowledgement(UNREADABLE, b"Unreadable payload", reason=reason)
     if event:
         await _store(connection, receipt, event, text, commits)
-    answer, id = receipt.answer, event and event.id
+    answer, id = receipt.answer, event.id if event else None
     if answer is None or isinstance(answer, str):
         return Acknowledgement(
             receipt.status, b"OK" if answer is None else answer.encode(), event=id
@@ -123,7 +130,7 @@ def _received(event: Event, connection: Connection, now: float) -> Received:
     if not (name and event.key and isinstance(event.text, str)):
         raise InvalidInput("It names no event.")
     return Received(
-        **vars(event) | {"name": name, "time": event.time or now},
+        **vars(replace(event, name=name, time=event.time or now)),
         id=json.digest(connection.name, event.key)[:20],
         platform=connection.entry.type,
         connector=connection.name,

@@ -22,6 +22,7 @@ from hub.sdk import (
     Resource,
     Token,
     ToolError,
+    WebhookSettings,
     dig,
 )
 from hub_figma.links import unpack
@@ -36,6 +37,10 @@ _HINTS = {
     403: "Check that this account can open the file, and that its plan has the feature.",
     404: "Check the key or id, and that the file is shared with this account.",
 }
+
+
+class FigmaSettings(OAuthSettings, WebhookSettings):
+    """`webhookSecret` is what Figma calls a webhook's passcode."""
 
 
 class MissingScope(PermissionDenied):
@@ -138,11 +143,12 @@ figma = Connector(
         kinds={"figd_": "personal access token", "figu_": "OAuth token"},
         flows="hub_figma.flows:flows",
     ),
-    settings=OAuthSettings,
+    settings=FigmaSettings,
     nikcli_fields=["token"],
     interpret=interpret,
     health=health,
     resources=file_key,
     unpack=unpack,
     sandbox="hub_figma.sandbox:sandbox",
+    webhook="hub_figma.webhook:FigmaReceiver",
 )

@@ -14,6 +14,7 @@ from hub.sdk import (
     Reply,
     Request,
     ToolError,
+    WebhookSettings,
     dig,
 )
 from hub_github import links, places
@@ -34,8 +35,11 @@ _IMPLIED = {
 }
 
 
-class GitHubSettings(OAuthSettings, AppSettings):
+class GitHubSettings(OAuthSettings, AppSettings, WebhookSettings):
     """An entry may sign in as an OAuth app or as a GitHub App."""
+
+    bot_name: str | None = None
+    """The name that a mention calls the bot by; by default, the token's login."""
 
 
 async def health(ctx: Context) -> Identity:
@@ -106,4 +110,5 @@ github = Connector(
     unpack=links.unpack,
     audience=places.audience,
     sandbox="hub_github.sandbox:sandbox",
+    webhook="hub_github.webhook:GitHubReceiver",
 )

@@ -1,11 +1,11 @@
 """Comments and reactions."""
 
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Literal
 
 from hub.sdk import Change, Context, InvalidInput, Json, NotFound, Page, Undo, dig, nothing
 from hub_linear import kinds, links, views
-from hub_linear.api import mutate
+from hub_linear.api import mutate, query
 from hub_linear.changes import creation, edit, prepare, removal, title
 from hub_linear.connector import READ, WRITE, linear
 from hub_linear.fence import require_writable
@@ -19,6 +19,7 @@ CommentId = Annotated[str, "A comment's id or URL"]
 Subject = Annotated[str, "An issue's id, or the URL of an issue, project or document"]
 
 _COMMENTABLE = {kind.noun: kind for kind in (kinds.ISSUE, kinds.PROJECT, kinds.DOCUMENT)}
+_ACTIVITY = Kind("agent activity", "agentActivity", "", ())
 _CONTENT = Shape("documentContentId")
 _REACTION = Shape("id emoji")
 _REACTIONS = Shape("", "reactions { id emoji user { isMe } }")
@@ -82,6 +83,23 @@ def commenting(
         {"body": body, "replyTo": thread} if thread else {"body": body},
         lambda comment: Undo("linear_delete_comment", {"id": comment["id"]}),
     )
+
+
+@linear.write(scopes=WRITE, touches=nothing, keywords="app activity delegated")
+async def linear_answer_agent_session(
+    ctx: Context,
+    session: Annotated[str, "From an AgentSessionEvent"],
+    body: Annotated[Text, "Markdown"],
+    type: Literal["response", "thought", "elicitation", "error"] = "response",
+) -> Change:
+    """Speak in a session of this account's Linear agent app."""
+    field = "agentSession(id: $id<String!>) { id issue { identifier team { key } } }"
+    found = (await query(ctx, field, id=session))["agentSession"]
+    require_writable(ctx, found)
+    input = {"agentSessionId": session, "content": {"type": type, "body": body}}
+    target = dig(found, "issue.identifier") or f"session {session}"
+    change = creation(ctx, _ACTIVITY, Shape("id"), target, input, {"body": body})
+    return replace(change, verify=())
 
 
 @linear.write(idempotent=True, scopes=WRITE, touches=nothing, keywords="edit reword fix")

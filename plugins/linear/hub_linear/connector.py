@@ -3,7 +3,18 @@
 import re
 from collections.abc import Mapping
 
-from hub.sdk import Auth, Connector, Context, Identity, OAuthSettings, Quota, Token, bearer, dig
+from hub.sdk import (
+    Auth,
+    Connector,
+    Context,
+    Identity,
+    OAuthSettings,
+    Quota,
+    Token,
+    WebhookSettings,
+    bearer,
+    dig,
+)
 from hub_linear.api import data_of, question
 from hub_linear.errors import KEYS_PAGE, interpret, number
 
@@ -12,6 +23,10 @@ READ = ("read",)
 WRITE = ("write",)
 
 _OAUTH_TOKEN = re.compile(r"lin_oauth_.*|[0-9a-f]{64}")
+
+
+class LinearSettings(OAuthSettings, WebhookSettings):
+    """`webhookSecret` is a webhook's signing secret."""
 
 
 def sign(token: Token) -> Mapping[str, str]:
@@ -50,11 +65,12 @@ linear = Connector(
         kinds={"lin_api_": "API key", "lin_oauth_": "OAuth token"},
         flows="hub_linear.flows:flows",
     ),
-    settings=OAuthSettings,
+    settings=LinearSettings,
     nikcli_fields=["botToken"],
     origins=[UPLOADS],
     interpret=interpret,
     health=health,
     resources=no_one_team,
     sandbox="hub_linear.sandbox:sandbox",
+    webhook="hub_linear.webhook:LinearReceiver",
 )

@@ -4,7 +4,17 @@ from typing import Annotated
 
 from pydantic import Field
 
-from hub.sdk import BodyCursor, Context, HubError, Json, OAuthSettings, Request, Secret, dumps
+from hub.sdk import (
+    BodyCursor,
+    Context,
+    HubError,
+    Json,
+    OAuthSettings,
+    Request,
+    Secret,
+    WebhookSettings,
+    dumps,
+)
 from hub_slack.errors import not_slack
 
 USER_TOKEN = "userToken"
@@ -48,7 +58,7 @@ _PER_WORKSPACE = (
 )
 
 
-class SlackSettings(OAuthSettings):
+class SlackSettings(OAuthSettings, WebhookSettings):
     team_id: str | None = None
     """The workspace to work in, for a token that spans an Enterprise organisation."""
     user_token: Secret = None

@@ -59,4 +59,5 @@ slack = Connector(
     unpack=links.unpack,
     nikcli_fields=["botToken", "teamId"],
     sandbox="hub_slack.sandbox:sandbox",
+    webhook="hub_slack.webhook:SlackReceiver",
 )

@@ -1,0 +1,137 @@
+"""Posting and deleting messages. No text can ping."""
+
+import secrets
+import time
+from collections.abc import Mapping
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from hub.sdk import (
+    Change,
+    Context,
+    HubError,
+    InvalidInput,
+    Json,
+    NotFound,
+    Request,
+    Undo,
+    View,
+    dumps,
+)
+from hub_discord.connector import discord
+
+LONGEST = 2000
+NONCE_SECONDS = 60
+"""Discord promises to know a nonce again only for "a few minutes"."""
+_ATTACHED = "…\n\nThe whole text is attached."
+
+Id = Annotated[str, Field(pattern=r"^\d+$")]
+Channel = Annotated[
+    Id, BeforeValidator(lambda given: _id_in(str(given))), "A channel's or thread's id or link"
+]
+Markdown = Annotated[str, "Markdown. Beyond 2,000 characters it is attached as a file"]
+
+MESSAGE = View("id", channel="channel_id", text="content")
+
+
+@discord.write(core=True, keywords="post say tell notify announce chat reply")
+async def discord_send_message(
+    ctx: Context,
+    channel: Channel,
+    text: Markdown,
+    reply_to: Annotated[Id | None, "A message's id"] = None,
+) -> Change:
+    """Post a message. It pings nobody."""
+    fields: dict[str, Json] = {
+        "nonce": ctx.client_id().replace("-", "")[:25],
+        "enforce_nonce": True,
+    }
+    if reply_to:
+        fields["message_reference"] = {"message_id": reply_to}
+    request = _saying("POST", "/channels/{channel}/messages", {}, text, fields)
+    return Change(
+        target=f"channel {channel}",
+        apply=lambda: ctx.json(request),
+        after={"text": text},
+        view=MESSAGE,
+        deduped=time.time() - ctx.started < NONCE_SECONDS,
+        undo=lambda sent: Undo(
+            "discord_delete_message", {"channel": channel, "id": sent["id"]}, expect={}
+        ),
+    )
+
+
+@discord.write(idempotent=True, keywords="slash command respond")
+async def discord_answer_interaction(
+    ctx: Context, channel: Channel, interaction: Id, text: Markdown
+) -> Change:
+    """Answer a command that the hub received in the last 15 minutes, replacing any answer."""
+    stashed = await ctx.stashed(stash_key(channel, interaction))
+    if stashed is None:
+        raise NotFound(
+            f"The interaction {interaction} is unknown, or more than 15 minutes old.",
+            hint="Post with discord_send_message instead.",
+        )
+    application, _, token = stashed.partition("/")
+    path = "/webhooks/{application}/{token}/messages/@original"
+    request = _saying("PATCH", path, {"application": application, "token": token}, text, {})
+
+    async def apply() -> Json:
+        try:
+            return await ctx.json(request)
+        except HubError as error:
+            error.message = error.message.replace(token, "…")  # It may quote the address.
+            raise
+
+    return Change(
+        target=f"interaction {interaction} in channel {channel}",
+        apply=apply,
+        after={"text": text},
+        view=MESSAGE,
+        deduped=True,
+    )
+
+
+@discord.write(destructive=True, idempotent=True, keywords="remove unsend")
+async def discord_delete_message(ctx: Context, channel: Channel, id: Id) -> Change:
+    """Delete a message for good."""
+    path = "/channels/{channel}/messages/{id}"
+    return Change(
+        target=f"message {id} in channel {channel}",
+        apply=lambda: ctx.delete(path),
+        before=MESSAGE(await ctx.get(path)),
+        view=lambda _: {"id": id, "deleted": True},
+    )
+
+
+def stash_key(channel: str, interaction: str) -> str:
+    return f"{channel}/{interaction}"
+
+
+def _id_in(given: str) -> str:
+    """A link reads /channels/SERVER/CHANNEL, perhaps with a message after it."""
+    parts = given.strip().partition("/channels/")[2].split("/")
+    return parts[1] if len(parts) > 1 else given.strip().strip("<#>")
+
+
+def _saying(
+    method: str, path: str, values: Mapping[str, str], text: str, fields: Mapping[str, Json]
+) -> Request:
+    if not text.strip():
+        raise InvalidInput("The message is empty.", hint="Give some text.")
+    message = {**fields, "content": text, "allowed_mentions": {"parse": []}}
+    if len(text) <= LONGEST:
+        return Request(method, path, values, json=message)
+    message["content"] = text[: LONGEST - len(_ATTACHED)] + _ATTACHED
+    message["attachments"] = [{"id": "0", "filename": "message.md"}]
+    boundary = secrets.token_hex(16)
+    parts = {'name="payload_json"': dumps(message), 'name="files[0]"; filename="message.md"': text}
+    body = "".join(
+        f"--{boundary}\r\nContent-Disposition: form-data; {about}\r\n\r\n{content}\r\n"
+        for about, content in parts.items()
+    )
+    headers = {"Content-Type": f"multipart/form-data; boundary={boundary}"}
+    return Request(
+        method, path, values, content=f"{body}--{boundary}--\r\n".encode(), headers=headers
+    )

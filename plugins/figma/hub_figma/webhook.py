@@ -1,0 +1,82 @@
+"""Figma's webhooks. They are not signed: each carries the passcode that it was made with."""
+
+import re
+from dataclasses import replace
+from urllib.parse import quote
+
+from hub.sdk import (
+    Actor,
+    Context,
+    Delivery,
+    Event,
+    Json,
+    Receipt,
+    Receiver,
+    ReplyTo,
+    Written,
+    dig,
+    digest,
+    dotted,
+    moment,
+    require_same,
+)
+from hub_figma.connector import FigmaSettings
+
+
+class FigmaReceiver(Receiver):
+    refusal = 400
+
+    async def verify(self, delivery: Delivery, ctx: Context) -> None:
+        passcode = ctx.settings(FigmaSettings).webhook_secret
+        assert passcode is not None
+        require_same(delivery.json.get("passcode"), passcode.get_secret_value())
+
+    def read(self, delivery: Delivery) -> Receipt:
+        payload = delivery.without("passcode")
+        kind, file = payload["event_type"], payload.get("file_key")
+        if kind == "PING":
+            return Receipt()
+        comment = dotted(payload.get("comment_id"))
+        event = Event(
+            name=kind,
+            key=dotted(kind, file, comment) if comment else digest(payload | {"retries": None}),
+            time=moment(payload.get("created_at"), payload.get("timestamp")),
+            actor=Actor(
+                id=dig(payload, "triggered_by.id"), name=dig(payload, "triggered_by.handle")
+            ),
+            text=_text(payload),
+            audience="private",
+            url=file and f"https://www.figma.com/design/{quote(file, safe='')}",
+            payload=payload,
+        )
+        if not (file and comment):
+            return Receipt(event)
+        reply = ReplyTo("figma_add_comment", {"fileKey": file, "commentId": comment}, "message")
+        thread = f"{file}/{payload.get('parent_id') or comment}"
+        return Receipt(replace(event, thread=thread, reply=reply))
+
+    async def complete(self, event: Event, ctx: Context) -> Event:
+        if not (mentioned := set(dig(event.payload, "comment.mention") or ()) - {None}):
+            return event
+        me = await ctx.memo("me", lambda: ctx.get("/v1/me"))
+        return replace(event, addressed="mention") if dig(me, "id") in mentioned else event
+
+    def is_echo(self, event: Event, write: Written) -> bool:
+        return (
+            event.reply is not None
+            and write.target.partition("#")[0] == event.payload["file_key"]
+            and _letters(write.after.get("message")) == _letters(event.text)
+            and write.may_have_made("commentId", event.payload["comment_id"])
+        )
+
+
+def _text(payload: Json) -> str:
+    handles = {user["id"]: user["handle"] for user in payload.get("mentions") or ()}
+    return "".join(
+        f"@{handles.get(part['mention'], part['mention'])}" if "mention" in part else part["text"]
+        for part in payload.get("comment") or ()
+    ) or (payload.get("description") or "")
+
+
+def _letters(text: Json) -> str:
+    return re.sub(r"[\W_]", "", str(text)) or str(text)

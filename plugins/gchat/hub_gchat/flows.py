@@ -1,0 +1,32 @@
+"""Trading a service account's key for an hour's token (RFC 7523)."""
+
+import time
+from collections.abc import Mapping
+
+from hub.sdk import AuthError, Flows, Json, loads
+
+SCOPE = "https://www.googleapis.com/auth/chat.bot"
+TOKEN_URL = "https://oauth2.googleapis.com/token"
+
+
+def exchange(key_file: str, settings: Mapping[str, Json]) -> tuple[str, Mapping[str, str]]:
+    import jwt
+
+    now = int(time.time())
+    try:
+        key = loads(key_file.removeprefix("\ufeff"))
+        claims = {"iss": key["client_email"], "scope": SCOPE, "aud": TOKEN_URL}
+        assertion = jwt.encode(
+            claims | {"iat": now, "exp": now + 3600}, key["private_key"], "RS256"
+        )
+    except (jwt.PyJWTError, ValueError, KeyError, TypeError, AttributeError):
+        raise AuthError(
+            "The credential is not a service account's JSON key.",
+            hint='Give the whole file, as in "botToken": "{file:key.json}".',
+            code="wrong_token_type",
+        ) from None
+    grant = {"grant_type": "urn:ietf:params:oauth:grant-type:jwt-bearer", "assertion": assertion}
+    return key.get("token_uri") or TOKEN_URL, grant
+
+
+flows = Flows(exchange=exchange)

@@ -1,0 +1,97 @@
+"""Spaces, and posting and deleting messages in them."""
+
+import re
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from hub.sdk import (
+    BodyCursor,
+    Change,
+    Conflict,
+    Context,
+    Each,
+    InvalidInput,
+    Json,
+    Page,
+    Request,
+    Undo,
+    View,
+)
+from hub_gchat.connector import gchat
+
+MOST_BYTES = 32_000
+_PING = re.compile(r"<(?=\s*(?:users/|chat-user))", re.IGNORECASE)
+
+Space = Annotated[str, AfterValidator(lambda given: _space_in(given)), "spaces/ID, or its link"]
+
+SPACE = View("name", title="displayName", type="spaceType")
+MESSAGE = View("name text", thread="thread.name")
+
+
+@gchat.read(touches=Each(lambda space: space["name"]), keywords="google rooms channels")
+async def gchat_list_spaces(ctx: Context, limit: Annotated[int, Field(ge=1)] = 100) -> Page:
+    """List the spaces that the app is in."""
+    request = Request("GET", "/v1/spaces", query={"pageSize": min(limit, 1000)})
+    pager = BodyCursor("nextPageToken", "pageToken")
+    return await ctx.page(request, pager, SPACE, items="spaces", limit=limit)
+
+
+@gchat.write(core=True, keywords="google post say tell notify announce reply")
+async def gchat_send_message(
+    ctx: Context,
+    space: Space,
+    text: Annotated[str, "Markdown"],
+    thread: Annotated[str | None, "spaces/ID/threads/ID"] = None,
+) -> Change:
+    """Post a message. It pings nobody."""
+    if not 0 < len(text.strip().encode()) <= MOST_BYTES:
+        raise InvalidInput(f"A message has 1 to {MOST_BYTES:,} bytes.", hint="Shorten or split it.")
+    if thread and not thread.startswith(f"{space}/threads/"):
+        raise InvalidInput(f"That is not a thread of {space}.", hint="Give its whole name.")
+    id = f"client-{ctx.client_id()}"
+    silent = _PING.sub("<\u2060", text)  # A word joiner, since Chat has no escapes.
+    message: dict[str, Json] = {"text": silent, "markupSyntax": "MARKUP_SYNTAX_MARKDOWN"}
+    query = {"messageId": id}
+    if thread:
+        message["thread"] = {"name": thread}
+        query["messageReplyOption"] = "REPLY_MESSAGE_FALLBACK_TO_NEW_THREAD"
+
+    async def apply() -> Json:
+        try:
+            return await ctx.json(Request("POST", "/v1/{+space}/messages", {}, query, message))
+        except Conflict:  # An earlier attempt has used the id.
+            return await ctx.get("/v1/{+space}/messages/{id}", id=id)
+
+    return Change(
+        target=thread or space,
+        apply=apply,
+        after={"text": silent} | ({"thread": thread} if thread else {}),
+        view=MESSAGE,
+        verify=["thread"],
+        deduped=True,
+        undo=lambda sent: Undo("gchat_delete_message", {"name": sent["name"]}),
+    )
+
+
+@gchat.write(destructive=True, idempotent=True, keywords="google remove unsend")
+async def gchat_delete_message(
+    ctx: Context, name: Annotated[str, Field(pattern=r"^spaces/[\w-]+/messages/[\w.-]+$")]
+) -> Change:
+    """Delete one of the app's messages for good."""
+    return Change(
+        target=name,
+        apply=lambda: ctx.delete("/v1/{+name}"),
+        before=MESSAGE(await ctx.get("/v1/{+name}")),
+        view=lambda _: {"name": name, "deleted": True},
+    )
+
+
+def _space_in(given: str) -> str:
+    named = re.fullmatch(
+        r"(?:spaces/)?([\w-]+)|https://\S+?/(?:room|space|dm|app/chat)/([\w-]+)(?:[/?]\S*)?",
+        given.strip(),
+    )
+    if not named:
+        raise ValueError("give spaces/ID, or the space's link")
+    return f"spaces/{named[1] or named[2]}"

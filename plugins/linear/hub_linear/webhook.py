@@ -1,0 +1,137 @@
+"""Linear's webhooks: changes to data, and the sessions of an agent app."""
+
+import re
+from dataclasses import replace
+
+from hub.sdk import (
+    Actor,
+    Context,
+    Delivery,
+    Event,
+    Json,
+    Receipt,
+    Receiver,
+    ReplyTo,
+    Written,
+    dig,
+    dotted,
+    hmac_sha256,
+    moment,
+    require_recent,
+    require_same,
+)
+from hub_linear.api import query
+from hub_linear.connector import LinearSettings
+
+FRESH_SECONDS = 60
+_RENAMING = ("Cycle", "IssueLabel", "Project", "ProjectLabel", "Team", "User", "WorkflowState")
+_WRITTEN_AS = {"labelIds": "labels", "projectMilestoneId": "milestone"}
+"""Changed fields whose name in a write is not theirs less `Id`."""
+
+
+class LinearReceiver(Receiver):
+    prose = (*Receiver.prose, "content")
+    pings = rf"{Receiver.pings}|/(?=profiles/)"  # A link to someone's profile is a mention.
+
+    async def verify(self, delivery: Delivery, ctx: Context) -> None:
+        signature = hmac_sha256(ctx.settings(LinearSettings).webhook_secret, delivery.body)
+        require_same(delivery.headers.get("linear-signature"), signature.hex())
+        stamp = delivery.json.get("webhookTimestamp")
+        require_recent(delivery, stamp, FRESH_SECONDS, per_second=1000)
+
+    def read(self, delivery: Delivery) -> Receipt:
+        payload = delivery.json
+        event = Event(
+            name=dotted(payload["type"], payload.get("action")),
+            key=delivery.headers.get("linear-delivery") or delivery.fingerprint,
+            second_key=delivery.fingerprint,
+            time=moment(payload.get("createdAt")),
+            audience="private",
+            payload=payload,
+        )
+        event = _in_session(event) if "agentSession" in payload else _about_data(event)
+        return Receipt(event, renames=payload["type"] in _RENAMING)
+
+    async def complete(self, event: Event, ctx: Context) -> Event:
+        """An agent app hears of its mentions as sessions; any other account must look for them."""
+        if event.name != "Comment.create" or not re.search("@|/profiles/", event.text):
+            return event
+        me = await ctx.memo("mentioned as", lambda: query(ctx, "viewer { app displayName }"))
+        name = re.escape(dig(me, "viewer.displayName") or "")
+        mention = rf"(?:(?<!\w)@|/profiles/){name}(?![.-]?\w)"
+        mentioned = name and not dig(me, "viewer.app") and re.search(mention, event.text, re.I)
+        return replace(event, addressed="mention") if mentioned else event
+
+    def is_echo(self, event: Event, write: Written) -> bool:
+        data, action = event.payload.get("data") or {}, event.payload.get("action")
+        if action == "create":
+            return _made(write, data)
+        names = (data.get("identifier"), data.get("id"))
+        if write.undo.get("id", "") not in names and not {*write.target.split(", ")} & {*names}:
+            return False
+        if action != "update":
+            return not write.after
+        after = write.after.get(data.get("identifier") or "") or write.after  # One of a batch.
+        changed = event.payload.get("updatedFrom") or ()
+        return any(_WRITTEN_AS.get(name, name.removesuffix("Id")) in after for name in changed)
+
+
+def _about_data(event: Event) -> Event:
+    payload = event.payload
+    data, actor = payload.get("data") or {}, payload.get("actor") or {}
+    is_bot = bool(data.get("botActor")) or actor.get("type", "user").lower() != "user"
+    event = replace(
+        event,
+        actor=_person(actor or data.get("user") or {"id": data.get("userId")}, is_bot=is_bot),
+        text=data.get("body") or data.get("description") or "",
+        url=payload.get("url"),
+    )
+    issue = data.get("id") if payload["type"] == "Issue" else data.get("issueId")
+    if not issue:
+        return event
+    place, thread = {"id": issue}, issue
+    if payload["type"] == "Comment":
+        place["replyTo"] = thread = data.get("parentId") or data["id"]
+    return replace(event, thread=thread, reply=ReplyTo("linear_add_comment", place, "body"))
+
+
+def _in_session(event: Event) -> Event:
+    session, prompt = event.payload["agentSession"], event.payload.get("agentActivity")
+    if prompt:
+        author, text = (
+            prompt.get("user") or {"id": prompt.get("userId")},
+            dig(prompt, "content.body"),
+        )
+    else:
+        author = session.get("creator") or {"id": session.get("creatorId")}
+        text = dig(session, "comment.body") or event.payload.get("promptContext")
+    return replace(
+        event,
+        actor=_person(author, is_bot=not author.get("id")),
+        text=text or "",
+        addressed="direct" if prompt else "mention",
+        thread=session["id"],
+        url=dig(session, "issue.url"),
+        reply=ReplyTo("linear_answer_agent_session", {"session": session["id"]}, "body"),
+    )
+
+
+def _person(who: Json, *, is_bot: bool) -> Actor:
+    return Actor(id=who.get("id"), name=who.get("name"), handle=who.get("email"), is_bot=is_bot)
+
+
+def _made(write: Written, data: Json) -> bool:
+    """By id once Linear has answered. Until then by the words, since it reformats Markdown."""
+    comment = write.after.get("comment")
+    if "id" in write.undo and not write.before:
+        return write.may_have_made("id", data.get("id"))
+    if write.before and not isinstance(comment, dict):
+        return False
+    sent = comment if isinstance(comment, dict) else write.after
+    field = next((name for name in ("body", "title", "name", "emoji") if data.get(name)), "")
+    return field in sent and _words(data[field]) == _words(sent[field])
+
+
+def _words(text: Json) -> list[str]:
+    """Addresses are left out: Linear rewrites them as links, or as mentions."""
+    return re.findall(r"[^\W_]+", re.sub(r"https?://\S+", "", str(text))) or [str(text)]

@@ -1,0 +1,72 @@
+"""How to reach Teams through the Bot Framework. The credential is the app's client secret."""
+
+from collections.abc import Iterable
+
+from hub.sdk import (
+    Auth,
+    Connector,
+    Context,
+    HubError,
+    Identity,
+    Reply,
+    Resource,
+    WebhookSettings,
+    dig,
+)
+
+_HINTS = {
+    401: "Check clientId and tenantId, and that the bot has the Teams channel turned on.",
+    403: "Install the app in that team or chat.",
+    404: "Take the conversation's id from one of its events, or from the channel's link.",
+}
+
+
+class TeamsSettings(WebhookSettings):
+    """`webhookSecret` is an outgoing webhook's security token. A bot needs none."""
+
+    client_id: str | None = None
+    """The bot's Microsoft App ID."""
+    tenant_id: str = "botframework.com"
+    """The directory of a single-tenant bot."""
+    login_url: str = "https://login.microsoftonline.com"
+    keys_url: str = "https://login.botframework.com/v1/.well-known/keys"
+
+
+def interpret(reply: Reply) -> None:
+    if reply.status >= 300:
+        said = dig(reply.json, "error.message") or dig(reply.json, "message")
+        raise reply.error(said and f"Teams: {said}", hint=_HINTS.get(reply.status))
+
+
+async def health(ctx: Context) -> Identity:
+    """A bot has no "who am I". Any request tests its secret, even one that Teams does not offer."""
+    try:
+        await ctx.get("/v3/conversations")
+    except HubError as error:
+        if error.status != 405:
+            raise
+    settings = ctx.settings(TeamsSettings)
+    return Identity(account=settings.client_id, workspace=settings.tenant_id)
+
+
+async def conversation(ctx: Context) -> Iterable[Resource]:
+    """A thread's id is its channel's, and then its first message's."""
+    return [ctx.args["conversation"].partition(";")[0]]
+
+
+teams = Connector(
+    "teams",
+    title="Microsoft Teams",
+    base_url="https://smba.trafficmanager.net/teams",
+    auth=Auth(
+        field="botToken",
+        token_page="https://dev.teams.microsoft.com/bots",
+        flows="hub_teams.flows:flows",
+    ),
+    settings=TeamsSettings,
+    nikcli_fields=["botToken"],
+    interpret=interpret,
+    health=health,
+    resources=conversation,
+    webhook="hub_teams.webhook:TeamsReceiver",
+)
