@@ -120,14 +120,14 @@ class Answering:
         if (approve := self._hub.caller.approve) is None:
             return None
         async with self._asking:
-            now = asyncio.get_running_loop().time
-            left = (self._clock.when() or 0) - now()
+            loop = asyncio.get_running_loop()
+            left = (self._clock.when() or 0) - loop.time()
             self._clock.reschedule(None)
             try:
                 return await settle(approve(approval))
             finally:
                 with contextlib.suppress(RuntimeError):  # The turn has ended meanwhile.
-                    self._clock.reschedule(now() + left)
+                    self._clock.reschedule(loop.time() + left)
 
     def _fail(self, error: HubError) -> None:
         self._turn.status, self._turn.error = "error", ToolResult.failure(error).error

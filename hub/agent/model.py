@@ -154,10 +154,14 @@ def connect(profile: Profile) -> Model:
     try:
         if profile.base_url and isinstance(profile.model, str):
             from pydantic_ai.models.openai import OpenAIChatModel
+            from pydantic_ai.profiles.openai import OpenAIModelProfile
             from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 
             server = OpenAICompatibleProvider(
-                "compatible", base_url=profile.base_url, api_key=profile.api_key or None
+                "compatible",
+                base_url=profile.base_url,
+                api_key=profile.api_key or None,
+                profile=OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True),
             )
             return OpenAIChatModel(profile.model, provider=server)
         return infer_model(profile.model, keyed if profile.api_key else infer_provider)
