@@ -80,6 +80,7 @@ def _settle_in(module: str, *, stop: Callable[[], None]) -> None:
     loop = asyncio.get_running_loop()
 
     def on_signal(*_: object) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # A second Ctrl-C waits for nothing.
         with contextlib.suppress(RuntimeError):  # The loop has closed.
             loop.call_soon_threadsafe(stop)
 

@@ -150,3 +150,14 @@ async def test_a_legacy_session_serves_only_whoever_opened_it(server):
     ping = {"jsonrpc": "2.0", "id": 2, "method": "ping"}
     assert (await server.client.post("/mcp", json=ping, headers=session)).status_code == 200
     assert (await server.client.post("/mcp", json=ping, headers=session | OTHER)).status_code == 404
+
+
+async def test_clients_share_one_watch_which_ends_with_the_last_of_them(server):
+    def watches():
+        return sum("_Watch" in task.get_coro().__qualname__ for task in asyncio.all_tasks())
+
+    async with on_http(server, LEGACY), on_http(server, MODERN) as modern:
+        await eventually(watches)
+        async with modern.listen(tools_list_changed=True):
+            assert watches() == 1
+    await eventually(lambda: not watches())

@@ -2,6 +2,7 @@ import base64
 import os
 import re
 
+import httpx
 import pytest
 
 from hub.server.access import Access, Role
@@ -22,9 +23,8 @@ KEYLESS = {
 
 async def status(server, method, path, headers=None):
     """Of a request that has only these headers."""
-    request = server.client.build_request(method, re.sub(r"\{.*?\}", "x", path))
-    del request.headers["authorization"]
-    request.headers.update(headers or {})
+    url = server.url + re.sub(r"\{.*?\}", "x", path)
+    request = httpx.Request(method, url, headers=httpx.Headers(headers, encoding="utf-8"))
     response = await server.client.send(request, stream=True)
     await response.aclose()
     return response.status_code
@@ -68,7 +68,7 @@ async def test_a_configured_secret_closes_all_but_the_open_routes(host, variable
         {"X-Forwarded-For": "127.0.0.1"},
         {"Forwarded": "for=127.0.0.1"},
         bearer("wrong"),
-        {"Authorization": b"Bearer \xff"},
+        bearer("é"),
         {"Authorization": "Bearer"},
         basic("nikcli:"),
     ],

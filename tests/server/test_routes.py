@@ -203,3 +203,9 @@ async def test_prompts_instructions_and_a_models_turn(server):
     turn = {"format": "anthropic", "output": {"role": "assistant", "content": [use]}}
     [message] = (await server.client.post("/respond", json=turn)).json()
     assert "card 2" in json.dumps(message)
+
+
+async def test_the_detailed_status_says_more_and_shows_no_token(server):
+    plain, detailed = await get(server, "/connectors"), await get(server, "/connectors?detail")
+    assert "tools" in detailed["d"].keys() - plain["d"].keys()
+    assert TOKEN not in json.dumps(detailed)

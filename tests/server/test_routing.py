@@ -9,6 +9,7 @@ from jsonschema import Draft202012Validator
 from hub.base.errors import ConfigurationError
 from hub.catalog.providers import FORMATS
 from hub.server.access import Access
+from hub.server.app import lifespans
 from hub.server.routes import AREAS, tools
 from hub.server.routing import MOST_BODY_BYTES, Area, Body, Header, Visit
 from tests.server.harness import TOKEN
@@ -59,8 +60,6 @@ async def test_a_crash_tells_the_client_nothing_of_it(host):
 
 
 async def test_an_area_that_cannot_start_gives_its_own_error(server):
-    from hub.server.app import lifespans
-
     @asynccontextmanager
     async def failing(site):
         raise ConfigurationError("No.")

@@ -5,6 +5,7 @@ from hub.server.routes import (
     agent,
     config,
     connectors,
+    dashboard,
     events,
     mcp,
     oversight,
@@ -24,4 +25,5 @@ AREAS = (
     events.area,
     agent.area,
     mcp.area,
+    dashboard.area,
 )

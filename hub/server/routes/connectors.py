@@ -2,8 +2,10 @@
 
 from dataclasses import asdict
 
+from hub.base.errors import InvalidInput
 from hub.base.json import Json
 from hub.config.placement import Scope
+from hub.health import doctor
 from hub.server.access import Access
 from hub.server.routing import Area, Body, Visit
 
@@ -29,8 +31,10 @@ class NewConnector(Body):
 
 @area.get("/connectors", Access.LOCAL)
 @area.get("/connectors/status", Access.LOCAL)
-async def status(visit: Visit, fresh: bool = False) -> Json:
-    """Each connector's health, by name."""
+async def status(visit: Visit, fresh: bool = False, detail: bool = False) -> Json:
+    """Each connector's health, by name. `detail` adds its credential's place, scopes and quota."""
+    if detail:
+        return await doctor.detail(visit.hub, fresh=fresh)
     return await visit.hub.status(fresh=fresh)
 
 
@@ -82,8 +86,9 @@ async def try_secret(visit: Visit, name: str, body: Secret) -> Json:
 @area.put("/config/connectors/{name}", Access.OPERATOR)
 async def add(visit: Visit, name: str, body: NewConnector) -> Json:
     """Add a connector to the config."""
-    fields = {key: v for key, v in body.fields.items() if key not in ("name", "type", "scope")}
-    return {"file": await visit.hub.accounts.add(name, body.type, scope=body.scope, **fields)}
+    for key in body.fields.keys() & {"self", "name", "type", "scope"}:
+        raise InvalidInput(f"{key} cannot be one of the fields.", hint="See /config/schema")
+    return {"file": await visit.hub.accounts.add(name, body.type, scope=body.scope, **body.fields)}
 
 
 @area.delete("/config/connectors/{name}", Access.OPERATOR)
