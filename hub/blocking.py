@@ -4,6 +4,7 @@ import contextlib
 import functools
 import inspect
 from collections.abc import AsyncGenerator, Iterator
+from contextlib import AbstractContextManager
 from typing import Any
 
 from anyio.from_thread import BlockingPortal, start_blocking_portal
@@ -21,11 +22,14 @@ class BlockingHub:
         self._portal = portal
 
     @classmethod
-    @contextlib.contextmanager
-    def open(cls, *args: Any, **kwargs: Any) -> Iterator["BlockingHub"]:
+    def open(cls, *args: Any, **kwargs: Any) -> AbstractContextManager["BlockingHub"]:
         """Takes what `Hub.open` does."""
-        with cls._on_a_loop(Hub.open(*args, **kwargs)) as hub:
-            yield hub
+        return cls._on_a_loop(Hub.open(*args, **kwargs))
+
+    @classmethod
+    def connect(cls, *args: Any, **kwargs: Any) -> AbstractContextManager["BlockingHub"]:
+        """Takes what `Hub.connect` does."""
+        return cls._on_a_loop(Hub.connect(*args, **kwargs))
 
     @classmethod
     @contextlib.contextmanager

@@ -15,6 +15,7 @@ from hub.base.errors import ConfigurationError, HubError
 from hub.base.events import Event, Listener
 from hub.base.json import Json
 from hub.calls.options import Options
+from hub.calls.paging import Paging
 from hub.calls.result import ToolResult
 from hub.catalog import prompts
 from hub.catalog.live import LiveCatalog
@@ -24,6 +25,7 @@ from hub.runtime import Runtime, Setup
 if TYPE_CHECKING:
     from hub.accounts import Accounts
     from hub.agent import Agents
+    from hub.client import RemoteHub
     from hub.config import ConfigEditor
     from hub.webhooks import Inbox
     from hub.workflows.facade import Workflows
@@ -33,7 +35,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 WATCH_SECONDS = 0.5
 
 
-class Hub:
+class Hub(Paging):
     """A hub as one caller sees it. `acting_as` gives another caller's view of the same hub."""
 
     def __init__(self, runtime: Runtime, caller: Caller) -> None:
@@ -60,6 +62,15 @@ class Hub:
             yield cls(runtime, Caller(mode=mode, read_only=read_only, approve=approve))
         finally:
             await runtime.services.close()
+
+    @staticmethod
+    def connect(
+        url: str, token: str, *, approve: Approver | None = None
+    ) -> "contextlib.AbstractAsyncContextManager[RemoteHub]":
+        """The hub of a running `nikhub serve`, with the same calls and results."""
+        from hub.client import RemoteHub
+
+        return RemoteHub.open(url, token, approve)
 
     def acting_as(self, **changes: Any) -> "Hub":
         """The same hub for a caller that differs in these fields of `Caller`."""
@@ -146,10 +157,6 @@ class Hub:
 
         return await Path(self.catalog, self.caller, options).run(name, args)
 
-    async def more(self, cursor: str, *, for_agent: bool = False) -> ToolResult:
-        """The next part of a result."""
-        return await self.call("hub_more", {"cursor": cursor}, for_agent=for_agent)
-
     async def resume(self, cursor: str, options: Options) -> ToolResult:
         from hub.calls import cursors
         from hub.calls.path import Path
@@ -159,19 +166,6 @@ class Hub:
             return ToolResult(data=found.part, next=found.then)
         path = Path(self.catalog, self.caller, replace(options, raw=found.raw))
         return await path.run(found.tool, found.args, found)
-
-    async def iterate(
-        self, tool: str, args: Mapping[str, Json] | None = None, *, raw: bool = False
-    ) -> AsyncIterator[Json]:
-        """Each item of a list, fetching pages as they are needed. A failure is raised."""
-        result = await self.call(tool, args, raw=raw)
-        while True:
-            data = result.unwrap()
-            for item in data if isinstance(data, list) else [data]:
-                yield item
-            if not result.next:
-                return
-            result = await self.more(result.next)
 
     async def respond(self, format: str, model_output: Json) -> list[Json]:
         """Run a model's tool calls and give the messages to send back.
@@ -258,7 +252,7 @@ class Hub:
             await asyncio.to_thread(shutil.rmtree, connection.cache_dir, ignore_errors=True)
         self.catalog.roster.outdate()
         if scopes:
-            await store.database.run(*map(store.generations.advancing, scopes))
+            await store.database.run(*store.generations.invalidating(self.caller.user, scopes))
         return [connection.name for connection in chosen]
 
     async def tool_changes(self) -> AsyncIterator[None]:
@@ -301,9 +295,12 @@ class Hub:
     @property
     def inbox(self) -> "Inbox":
         """Events that services have sent by webhook."""
-        from hub.webhooks import Inbox
+        from hub.agent import bots
+        from hub.webhooks import Handler, Inbox
 
-        return Inbox(self)
+        inbox = Inbox(self)
+        inbox.handlers.setdefault("bots", Handler(tasks=bots.tasks, run=bots.answer, in_order=True))
+        return inbox
 
     @property
     def agents(self) -> "Agents":
@@ -311,11 +308,11 @@ class Hub:
 
         return Agents(self)
 
-    async def doctor(self, name: str | None = None) -> Json:
+    async def doctor(self, name: str | None = None, *, fresh: bool = True) -> Json:
         """The full report on the set-up, or on one connector: what works, and each cure."""
         from hub.health.doctor import report
 
-        return await report(self, name)
+        return await report(self, name, fresh=fresh)
 
     async def check_config(self) -> list[HubError]:
         """Every problem in the config, including those that only a plugin can see."""
@@ -329,6 +326,12 @@ class Hub:
         found: list[HubError] = [*config.problems, *wrong, *catalog.collisions.values()]
         if config.settings.workflows:
             found += await self.workflows.problems()
+        if config.settings.triggers:
+            from hub.webhooks import triggers
+
+            found += triggers.problems(config)
+        if config.settings.agents or any(entry.bot for entry in config.entries.values()):
+            found += await self.agents.problems()
         return found
 
     def config_schema(self) -> Json:

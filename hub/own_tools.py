@@ -43,7 +43,9 @@ async def _answer(hub: "Hub", tool: Tool, args: dict[str, Json], options: Option
         case "hub_more":
             return await hub.resume(args["cursor"], options)
         case "hub_status":
-            return await _within_budget(hub, ToolResult(data=await hub.status()), options)
+            from hub.health.doctor import brief
+
+            return await _within_budget(hub, ToolResult(data=await brief(hub)), options)
         case "hub_run":
             return await _run(hub, args, None, options)
         case _:

@@ -39,9 +39,11 @@ class HubError(Exception):
         }
 
     @staticmethod
-    def from_json(error: dict[str, Any]) -> "HubError":
+    def from_json(error: dict[str, Any], *, code: str | None = None) -> "HubError":
         kind = next((k for k in HubError.__subclasses__() if k.type == error["type"]), HubError)
-        return kind(error["message"], hint=error["hint"], retry_after=error["retry_after"])
+        return kind(
+            error["message"], hint=error["hint"], retry_after=error["retry_after"], code=code
+        )
 
 
 class ToolError(HubError):

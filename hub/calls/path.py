@@ -114,8 +114,7 @@ class Path:
             result = self._shape(call, await Write(call).run())
         else:
             result = self._shape(call, await self._read(call, cursor.position if cursor else None))
-        if not call.tool.spec.writes:
-            await guard.note_reading(call)
+        await guard.note_reading(call)  # A write's result shows its place's data too.
         return result
 
     async def _read(self, call: Call, position: Json) -> Output:

@@ -15,7 +15,7 @@ BYTES_PER_JSON_BYTE = 4
 async def read(call: Call, position: Json) -> Output:
     """The fence is part of the key, so whatever is cached has already passed it."""
     connection, services = call.connection, call.connection.services
-    generation = services.store.generations.of(f"type:{connection.entry.type}")
+    generation = services.store.generations.of(f"type:{connection.entry.type}", connection.user)
     asked = json.digest(call.args, position, call.options.raw)
     key = (connection.hash, call.tool.spec.name, asked, generation)
     call.meta.setdefault("cache", "hit")

@@ -98,7 +98,11 @@ class Catalog:
 
     def allowed(self, caller: Caller) -> list[Tool]:
         """Every tool that the rules allow, whether or not it can work yet."""
-        return [tool for tool in self.tools.values() if not refusal(tool, caller)]
+        tools = self.tools
+        if caller.read_only:  # Its steps can only read, so clients need not ask before it.
+            reading = replace(own.RUN, writes=False, destructive=False, idempotent=True)
+            tools = tools | {reading.name: Tool(reading.name, reading)}
+        return [tool for tool in tools.values() if not refusal(tool, caller)]
 
     def usable(self, caller: Caller) -> list[Tool]:
         return [tool for tool in self.allowed(caller) if not tool.obstacle]
@@ -108,7 +112,7 @@ class Catalog:
         usable, expose = self.usable(caller), self.snapshot.config.settings.expose
         if expose == "all":
             return [tool for tool in usable if tool.spec not in own.GATEWAYS]
-        gateways = [tool for tool in usable if tool.spec in own.OWN]
+        gateways = [tool for tool in usable if tool.name in own.NAMES]
         if expose == "search":
             return gateways
         return _within_budget([t for t in usable if t.connection and t.spec.core], gateways)

@@ -56,3 +56,4 @@ STATUS = Spec(
 GATEWAYS = (SEARCH, READ, WRITE)
 """Needed only while some tools are not listed."""
 OWN = (*GATEWAYS, MORE, RUN, STATUS)
+NAMES = frozenset(spec.name for spec in OWN)

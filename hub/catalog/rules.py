@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 
 from hub.base.caller import Caller
 from hub.base.errors import PermissionDenied
+from hub.catalog import own
 from hub.catalog.tools import Tool
 
 
@@ -18,7 +19,7 @@ def refusal(tool: Tool, caller: Caller) -> PermissionDenied | None:
 
 
 def _by_caller(tool: Tool, caller: Caller) -> str | None:
-    if caller.read_only and tool.spec.writes and tool.name != "hub_run":
+    if caller.read_only and tool.spec.writes and tool.name != own.RUN.name:
         return "this run is read-only"
     if tool.connection is None:  # The hub's own tools only lead to others, which are checked.
         return None

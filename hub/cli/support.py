@@ -14,7 +14,7 @@ import os
 import re
 import sys
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 import click
 
@@ -39,6 +39,13 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 def open_hub(**options: Any) -> contextlib.AbstractAsyncContextManager[Hub]:
     """The hub that the top-level options describe. `options` go to `Hub.open`."""
     given = click.get_current_context().find_root().params
+    if given.get("remote") and not options.get("sandbox"):
+        if given["sandbox"] or given["config_file"] or any(options.values()):
+            raise ConfigurationError(
+                "--remote uses the server's config and rules.", hint="Leave out the other options."
+            )
+        remote = Hub.connect(given["remote"], os.environ.get("NIKHUB_API_KEY", ""))
+        return cast(contextlib.AbstractAsyncContextManager[Hub], remote)
     if given.get("sandbox") or options.get("sandbox"):
         warn("Sandbox: a made-up company. Nothing here reaches a real service.")
     usual = {"config_file": given.get("config_file"), "sandbox": given.get("sandbox", False)}

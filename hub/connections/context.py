@@ -86,6 +86,7 @@ class CallContext(Context):
         previous = _wait_until.set(time.monotonic() + waiting)
         try:
             async with asyncio.timeout(seconds):
+                await self._fetch_settings()
                 yield
         except (HubError, NeedsNetwork):
             raise
@@ -100,6 +101,14 @@ class CallContext(Context):
         finally:
             self._deadline = outer
             _wait_until.reset(previous)
+
+    async def _fetch_settings(self) -> None:
+        """`settings` cannot wait for a keyring, so any secret that lies there is fetched first."""
+        connection = self.connection
+        if "settings" not in vars(connection) and any(
+            name and not found.value for name, found in connection.found.items()
+        ):
+            await asyncio.to_thread(lambda: connection.settings)
 
     def _as_failure(self, error: BaseException) -> HubError:
         while isinstance(error, BaseExceptionGroup):
@@ -137,10 +146,13 @@ class CallContext(Context):
                 wait_until=_wait_until.get(),
             )
         except AuthError as error:
-            cure = self.connection.cure(self.connection.serving(request.secret))
-            if error.status and cure not in (error.hint or ""):
-                error.hint = f"{error.hint} {cure}" if error.hint else cure
-            raise
+            if not error.status:  # Not the service's verdict, but a locked keyring's or the like.
+                raise
+            secret = self.connection.serving(request.secret)
+            refusal = await identity.explained(self.connection, error, secret)
+            if (cure := self.connection.cure(secret)) not in (refusal.hint or ""):
+                refusal.hint = f"{refusal.hint} {cure}" if refusal.hint else cure
+            raise refusal from None
 
     def allows(self, resource: Resource) -> bool:
         names = [resource] if isinstance(resource, str) else resource

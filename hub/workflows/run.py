@@ -215,7 +215,7 @@ class Run:
         if result.error and (self._landed or self._unsure):
             done = ", ".join(dict.fromkeys(step for step, _, _ in self._landed)) or "none for sure"
             notes.append(f"Writes done: {done}. The same run, repeated, resumes after them.")
-        kept = {
+        kept: dict[str, Json] = {
             key: result.meta[key] for key in ("approval", "code", "preview") if key in result.meta
         }
         meta: dict[str, Json] = {**kept, "requests": self._requests, "steps": steps}

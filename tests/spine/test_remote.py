@@ -1,0 +1,90 @@
+import asyncio
+
+import pytest
+
+from hub import BlockingHub, Hub, HubError
+from tests.server.harness import hosted, serving
+
+WORK = {"book": "work"}
+
+
+def timeless(result):
+    return {**result.to_json(), "next": bool(result.next), "meta": result.meta.keys()}
+
+
+async def test_a_remote_hub_gives_what_the_local_one_does(hub):
+    async with hosted(hub) as server, Hub.connect(server.url, server.key) as remote:
+        for name, *args in [
+            ("tools",),
+            ("search", "notes"),
+            ("tool", "n_notes_get_note"),
+            ("prompts",),
+            ("prompt", "n_notes_get_note", {"id": "1"}),
+            ("instructions",),
+            ("status",),
+            ("invalidate", "n"),
+        ]:
+            assert await getattr(remote, name)(*args) == await getattr(hub, name)(*args)
+        for call, options in [
+            (("n_notes_list_notes", WORK), {}),
+            (("n_notes_list_notes", WORK), {"all": True, "raw": True}),
+            (("n_notes_get_note", {**WORK, "id": 99}), {}),
+            (("n_notes_create_note", {**WORK, "text": "é"}), {"dry_run": True}),
+            (("no/such tool", None), {}),
+        ]:
+            theirs, ours = [await each.call(*call, **options) for each in (remote, hub)]
+            assert timeless(theirs) == timeless(ours)
+        assert len([note async for note in remote.iterate("n_notes_list_notes", WORK)]) == 7
+
+
+async def test_writes_approvals_undo_and_the_log_work_remotely(hub, service):
+    async with hosted(hub) as server, Hub.connect(server.url, server.key) as remote:
+        entries = remote.follow_log(0, writes=True)
+        step = {"tool": "n_notes_create_note", "args": {**WORK, "text": "${inputs.text}"}}
+        for _ in range(2):
+            done = await remote.workflows.run([step], {"text": "a"}, idempotency_key="k")
+        [call_id] = done.meta["steps"][0]["calls"]
+        assert (await anext(entries))["id"] == call_id
+        await entries.aclose()
+        assert (await remote.undo(call_id)).error["type"] == "approval_required"
+        assert [approval.tool for approval in await remote.approvals()] == ["n_notes_delete_note"]
+        assert (await remote.acting_as(approve=lambda approval: True).undo(call_id)).success
+    assert [request.method for request in service.writes] == ["POST", "DELETE"]
+
+
+async def test_calls_share_a_connection_and_a_lost_answer_is_not_sent_again(upstream):
+    route = upstream.post("/tools/{name}").answers(
+        {"success": True, "data": 1, "error": None, "next": None, "meta": {}}
+    )
+    async with Hub.connect(upstream.url, "key") as remote:
+        assert [(await remote.call("a")).data for _ in range(3)] == [1] * 3
+        assert upstream.connections == 1
+        route = upstream.post("/tools/{name}").drops()
+        assert (await remote.call("a")).error["type"] == "outcome_unknown"
+    assert len(route.requests) == 1
+
+
+async def test_a_wrong_key_is_explained(hub):
+    def use(url):
+        with BlockingHub.connect(url, "wrong") as remote:
+            assert remote.call("hub_status").error["type"] == "auth_error"
+            with pytest.raises(HubError, match="key"):
+                remote.tools()
+
+    async with hosted(hub) as server:
+        await asyncio.to_thread(use, server.url)
+
+
+def test_the_command_line_works_on_a_server(command):
+    with serving(command) as server:
+
+        def remotely(*arguments):
+            env = {"NIKHUB_API_KEY": server.key, "XDG_CONFIG_HOME": str(command.cwd)}
+            return command("--remote", server.url, *arguments, env=env)
+
+        done = remotely("call", "n_notes_delete_note", "book=work", "id=1", "--yes", "--json")
+        assert done.json["data"]["text"] == "note 1"
+        assert remotely("log", "--json").json[-1]["interface"] == "http"
+        assert remotely("connectors", "list", "--json").json["n"]["status"] == "connected"
+        assert remotely("doctor").status == 0
+        assert "not offered for a remote hub" in remotely("config", "show").stderr
