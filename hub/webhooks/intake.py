@@ -43,7 +43,7 @@ class Acknowledgement:
     body: bytes
     media_type: str = "text/plain"
     event: str | None = None
-    """The id under which its event is stored."""
+    """Its event's id. A duplicate by its second key alone is stored under the first one's."""
     reason: str | None = None
     """Why it was refused: for the operator, not for the sender."""
 

@@ -1,14 +1,15 @@
 """What every platform's deliveries have in common."""
 
+import functools
+import itertools
+import operator
 import time
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 from hub.base import json
 from hub.store.database import StoreError
-from tests.support import SHARED
+from tests.support.recordings import DATA
 from tests.webhooks.fixtures import settled
 from tests.webhooks.senders import SECRET, SENDERS, discord, figma, github, linear, slack
 
@@ -154,23 +155,21 @@ def paths(value, path=()):
 
 
 @each_platform
-@settings(max_examples=40, deadline=None, suppress_health_check=list(HealthCheck))
-@given(data=st.data())
-async def test_a_field_of_the_wrong_shape_is_refused_or_handled(hub_of, sender, data):
-    hub, payload = await hub_of(sender), sender.mention("hello")
-    *way, last = data.draw(st.sampled_from(list(paths(payload))[1:]))
-    holder = payload
-    for key in way:
-        holder = holder[key]
-    holder[last] = data.draw(st.sampled_from([None, 7, "", "x", True, [], [None], {}, {"id": []}]))
-    answer = await sender.send(hub, payload)
-    assert answer.status in (200, 422, sender.refusal), answer
+async def test_a_field_of_the_wrong_shape_is_refused_or_handled(hub_of, sender):
+    hub, odd = await hub_of(sender), [None, 7, "x", [None], {}, {"id": []}]
+    cases = itertools.product(list(paths(sender.mention("hello")))[1:], odd)
+    for number, ((*way, last), value) in enumerate(cases):
+        payload = sender.mention("hello", id=number)
+        functools.reduce(operator.getitem, way, payload)[last] = value
+        answer = await sender.send(hub, payload)
+        assert answer.status in (200, 422, sender.refusal), (way, last, value, answer)
     await hub.inbox.drain()
-    assert [event["jobs"] for event in await hub.inbox.events() if event["state"] != "done"] == []
+    events = await hub.inbox.events(limit=1000)
+    assert events and [event["jobs"] for event in events if event["state"] != "done"] == []
 
 
 def vectors():
-    path = SHARED / "data" / "webhook-vectors.json"
+    path = DATA / "webhook-vectors.json"
     return json.loads(path.read_bytes())["vectors"] if path.exists() else []
 
 

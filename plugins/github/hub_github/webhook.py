@@ -145,6 +145,8 @@ def _brought_about(write: Written, payload: Json, *, made_it: bool) -> bool:
     action, after = payload.get("action"), write.after
     if action in ("opened", "created"):
         return made_it
+    if made_it and action in ("edited", "ready_for_review", "converted_to_draft"):
+        return False
     if action in ("closed", "reopened"):
         return after.get("state") in (("open",) if action == "reopened" else ("closed", "merged"))
     for field, path in (("labels", "label.name"), ("assignees", "assignee.login")):

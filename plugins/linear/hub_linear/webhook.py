@@ -66,8 +66,7 @@ class LinearReceiver(Receiver):
         data, action = event.payload.get("data") or {}, event.payload.get("action")
         if action == "create":
             return _made(write, data)
-        names = (data.get("identifier"), data.get("id"))
-        if write.undo.get("id", "") not in names and not {*write.target.split(", ")} & {*names}:
+        if not (write.before and _is_about(write, data.get("id"), data.get("identifier"))):
             return False
         if action != "update":
             return not write.after
@@ -120,14 +119,17 @@ def _person(who: Json, *, is_bot: bool) -> Actor:
     return Actor(id=who.get("id"), name=who.get("name"), handle=who.get("email"), is_bot=is_bot)
 
 
+def _is_about(write: Written, id: Json, identifier: Json) -> bool:
+    return identifier in write.target.split(", ") or write.undo.get("id", "") == id
+
+
 def _made(write: Written, data: Json) -> bool:
     """By id once Linear has answered. Until then by the words, since it reformats Markdown."""
-    comment = write.after.get("comment")
     if "id" in write.undo and not write.before:
         return write.may_have_made("id", data.get("id"))
-    if write.before and not isinstance(comment, dict):
+    if write.before and not _is_about(write, data.get("issueId"), dig(data, "issue.identifier")):
         return False
-    sent = comment if isinstance(comment, dict) else write.after
+    sent = (write.after.get("comment") or {}) if write.before else write.after
     field = next((name for name in ("body", "title", "name", "emoji") if data.get(name)), "")
     return field in sent and _words(data[field]) == _words(sent[field])
 

@@ -1,0 +1,106 @@
+import email
+import time
+
+import pytest
+
+from hub.base import json
+from hub_discord import messages
+from tests.webhooks.fixtures import settled
+from tests.webhooks.senders import discord
+
+MESSAGES = "/api/v10/channels/200/messages"
+ORIGINAL = f"/api/v10/webhooks/100/{discord.token}/messages/@original"
+POSTED = {"id": "7", "channel_id": "200", "content": "Hello."}
+
+
+@pytest.fixture
+async def hub(hub_of, tmp_path):
+    return await hub_of(discord, {"mode": "auto"}, tmp_path / "state", resources=["200"])
+
+
+def send(hub, **args):
+    return hub.call("discord_discord_send_message", {"channel": "200", "text": "Hello."} | args)
+
+
+async def test_health_names_the_bot_and_tells_a_refused_token(hub, upstream):
+    route = upstream.get("/api/v10/users/@me").answers({"username": "acme-bot"})
+    route.answers({"message": "401: Unauthorized"}, status=401)
+    assert (await hub.status())["discord"]["account"] == "acme-bot"
+    assert route.requests[0].headers["authorization"] == "Bot token-made-up"
+    assert route.requests[0].headers["user-agent"].startswith("DiscordBot (")
+    assert "Reset the token" in (await hub.status(fresh=True))["discord"]["error"]
+
+
+@pytest.mark.parametrize("channel", [200, "<#200>", "https://discord.com/channels/300/200/9"])
+async def test_a_message_pings_nobody_and_can_be_undone(hub, upstream, channel):
+    posts = upstream.post(MESSAGES).answers(POSTED)
+    upstream.get(f"{MESSAGES}/7").answers(POSTED)
+    deletions = upstream.delete(f"{MESSAGES}/7").answers(status=204)
+    result = await send(hub, channel=channel, text="@everyone", replyTo="6")
+    sent = posts.requests[0].json
+    assert sent["allowed_mentions"] == {"parse": []} and len(sent["nonce"]) <= 25
+    assert sent["message_reference"] == {"message_id": "6"}
+    assert (await hub.undo(result.meta["id"])).success and deletions.requests
+
+
+async def test_the_fence_holds(hub, upstream):
+    assert (await send(hub, channel="201")).error["type"] == "permission_denied"
+    assert not upstream.requests
+
+
+async def test_a_lost_answer_is_sent_again_only_while_the_nonce_holds(hub, upstream, monkeypatch):
+    route = upstream.post(MESSAGES).drops().answers(POSTED).drops()
+    assert (await send(hub)).success
+    assert route.requests[0].json == route.requests[1].json
+    monkeypatch.setattr(messages, "NONCE_SECONDS", 0)
+    assert (await send(hub)).error["type"] == "outcome_unknown" and len(route.requests) == 3
+
+
+async def test_a_rate_limit_gives_discords_own_wait(hub, upstream):
+    upstream.post(MESSAGES).answers({"message": "Slow down", "retry_after": 900.5}, status=429)
+    assert (await send(hub)).error["retry_after"] == 900.5
+
+
+async def test_a_long_text_is_attached_whole(hub, upstream):
+    route, text = upstream.post(MESSAGES).answers(POSTED), "♥ line\n" * 1000
+    await send(hub, text=text)
+    head = f"Content-Type: {route.requests[0].headers['content-type']}\r\n\r\n".encode()
+    parts = email.message_from_bytes(head + route.requests[0].content).get_payload()
+    message, attached = (part.get_payload(decode=True) for part in parts)
+    assert attached.decode() == text and len(json.loads(message)["content"]) == 2000
+
+
+async def test_pings_and_webhook_events_get_their_own_answers(hub):
+    assert json.loads((await discord.send(hub, {"type": 1})).body) == {"type": 1}
+    assert (await discord.send(hub, {"type": 0})).status == 204
+    assert await hub.inbox.events() == []
+    happened = {"type": "APPLICATION_AUTHORIZED", "timestamp": "2024-10-18T14:42:53"}
+    answer = await discord.send(hub, {"type": 1, "event": happened})
+    event = await settled(hub, answer)
+    assert (answer.status, answer.body, event.time) == (204, b"", 1729262573)
+
+
+async def test_another_process_answers_a_command_and_never_shows_its_token(
+    hub, hub_of, upstream, tmp_path
+):
+    route = upstream.patch(ORIGINAL).answers({"message": f"No {ORIGINAL}"}, status=404)
+    route.answers(POSTED)
+    answer = await discord.send(hub, discord.mention("hello"))
+    assert json.loads(answer.body) == {"type": 5}
+    other = await hub_of(discord, state_dir=tmp_path / "state")
+    event = await settled(other, answer)
+    results = [(await other.inbox.reply(event, "Hello.")).to_json() for _ in "12"]
+    assert [result["success"] for result in results] == [False, True]
+    assert discord.token not in json.dumps([results, await other.log(), await other.inbox.events()])
+
+
+async def test_an_interaction_is_answered_only_in_time(hub, upstream, monkeypatch):
+    event = await settled(hub, await discord.send(hub, discord.mention("hello")))
+    later = time.time() + 901
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert "15 minutes" in (await hub.inbox.reply(event, "Hello.")).error["message"]
+
+
+async def test_a_key_that_is_no_key_is_named(hub_of):
+    answer = await discord.send(await hub_of(discord, publicKey="not-hex-at-all"), {"type": 1})
+    assert answer.status == 500 and "64 hex digits" in answer.reason
