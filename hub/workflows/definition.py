@@ -1,6 +1,7 @@
 """A workflow as written, and all that can be checked of it before its first step."""
 
 import contextlib
+import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Annotated
@@ -119,12 +120,16 @@ def _check_arguments(tool: Tool, args: Mapping[str, Json]) -> None:
     if len(known) == len(args):
         validate(tool, known)
         return
-    properties = tool.spec.schema.get("properties", {})
+    schema = tool.spec.schema
+    properties, required = schema.get("properties", {}), schema.get("required", [])
     pending = arguments.respell({key: True for key in args if later[key]}, properties)
-    lenient = {**tool.spec.schema, "properties": {"url": True, "fields": True, **properties}}
-    lenient["properties"] |= dict.fromkeys(pending.keys() & properties.keys(), True)
-    if any("url" in f"{key} {found.source}".lower() for key in args for found in later[key]):
-        lenient["required"] = []  # A URL may stand for several arguments.
+    if tool.connection and tool.connection.connector.unpack:
+        # A URL may stand for any argument, and `acme/site` for the one before its own.
+        url = any("url" in f"{key} {found.source}".lower() for key in args for found in later[key])
+        followers = itertools.zip_longest(required, required[1:])
+        required = [name for name, following in followers if not url and following not in pending]
+    unchecked = dict.fromkeys(pending.keys() & {*properties, "url", "fields"}, True)
+    lenient = {**schema, "properties": {**properties, **unchecked}, "required": required}
     arguments.conform(unpack(tool, known)[0] | pending, lenient)
 
 

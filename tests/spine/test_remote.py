@@ -30,7 +30,7 @@ async def test_a_remote_hub_gives_what_the_local_one_does(hub):
             (("n_notes_list_notes", WORK), {"all": True, "raw": True}),
             (("n_notes_get_note", {**WORK, "id": 99}), {}),
             (("n_notes_create_note", {**WORK, "text": "é"}), {"dry_run": True}),
-            (("no/such tool", None), {}),
+            (("no such tool?", None), {}),
         ]:
             theirs, ours = [await each.call(*call, **options) for each in (remote, hub)]
             assert timeless(theirs) == timeless(ours)
