@@ -2,11 +2,12 @@
 
 import asyncio
 import contextlib
-import time
 from collections.abc import Callable, Sequence
 
 from hub.base.caller import Caller
 from hub.base.errors import HubError
+from hub.base.events import log
+from hub.base.secrets import redact
 from hub.catalog.catalog import Catalog
 from hub.catalog.rules import refusal
 from hub.catalog.tools import Tool
@@ -16,8 +17,8 @@ from hub.connections.connection import Connection
 from hub.connections.roster import Roster
 from hub.host.manifest import Spec
 
-RETRY_SECONDS = 30
-"""How soon a discovery that nobody waits for is tried again."""
+LOCAL_SECONDS = 5
+"""The longest that a listing waits for tools that come from a file."""
 
 
 class LiveCatalog:
@@ -25,7 +26,7 @@ class LiveCatalog:
         self.roster = roster
         self._saved = saved
         self._catalog: Catalog | None = None
-        self._tried: dict[str, float] = {}
+        self._attempts: dict[str, asyncio.Task[None]] = {}
 
     async def current(self) -> Catalog:
         snapshot = await self.roster.current()
@@ -34,35 +35,56 @@ class LiveCatalog:
         return self._catalog
 
     async def listing(self, *, wait: bool) -> Catalog:
-        """The catalogue, with discovery begun for connectors that have never told their tools."""
+        """The catalogue, with discovery begun for connectors whose tools are not known.
+
+        Without `wait`, only those that read their tools from a file are waited for.
+        """
         connections = (await self.roster.current()).connections.values()
-        attempts = [
-            self.roster.services.chores.start(self._discover(connection))
-            for connection in filter(discovery.is_pending, connections)
-            if wait or time.monotonic() > self._tried.get(connection.hash, 0)
-        ]
-        if wait:
-            await asyncio.gather(*attempts)
+        attempts = {c: self._attempt(c) for c in filter(discovery.is_unknown, connections)}
+        if awaited := [task for c, task in attempts.items() if wait or _is_local(c)]:
+            await asyncio.wait(awaited, timeout=None if wait else LOCAL_SECONDS)
         return await self.current()
 
-    async def _discover(self, connection: Connection) -> None:
-        self._tried[connection.hash] = time.monotonic() + RETRY_SECONDS
-        with contextlib.suppress(HubError):  # Status and calls give the reason.
-            await discovery.discover(connection)
+    def _attempt(self, connection: Connection) -> "asyncio.Task[None]":
+        task = self._attempts.get(connection.hash)
+        if task is None or task.done():
+            task = self.roster.services.chores.start(_discover(connection))
+            self._attempts[connection.hash] = task
+        return task
 
-    async def find(self, name: str, caller: Caller) -> tuple[Catalog, Tool]:
+    async def find(self, name: str, caller: Caller, *, use: bool = True) -> tuple[Catalog, Tool]:
+        """A tool by its name. For a `use`, its connector first renews a discovery that is due."""
         catalog = await self.current()
+        tool = catalog.tools.get(name)
+        owner = tool.connection if tool else catalog.owner(name)
+        if owner and owner.manifest.discovers:
+            asks = tool is None or (use and not refusal(tool, caller))
+            if (discovery.is_pending if asks else discovery.is_unknown)(owner):
+                try:
+                    await discovery.discover(owner)
+                except HubError:
+                    if tool is None or owner.discovered is None:
+                        raise
+            catalog = await self.current()
         if name not in catalog.tools:
-            owner = catalog.owner(name)
-            if owner and discovery.is_pending(owner):
-                await discovery.discover(owner)
-                catalog = await self.current()
-            if name not in catalog.tools:
-                raise catalog.missing(name, caller)
+            raise catalog.missing(name, caller)
         return catalog, catalog.tools[name]
 
     async def allowed(self, name: str, caller: Caller) -> Tool:
-        _, tool = await self.find(name, caller)
+        _, tool = await self.find(name, caller, use=False)
         if error := refusal(tool, caller):
             raise error
         return tool
+
+
+async def _discover(connection: Connection) -> None:
+    try:
+        await discovery.discover(connection)
+    except HubError as error:
+        log.warning("The tools of %s cannot be listed. %s", connection.name, redact(str(error)))
+
+
+def _is_local(connection: Connection) -> bool:
+    with contextlib.suppress(HubError):
+        return discovery.reads_files(connection)
+    return False

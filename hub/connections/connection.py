@@ -1,7 +1,7 @@
 """One connector, as one user has it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,6 +15,7 @@ from hub.credentials import Credential, Credentials, Wanted
 from hub.host.manifest import Manifest, Spec
 
 if TYPE_CHECKING:
+    from hub.connections.discovery import Attempt
     from hub.sdk import Connector, Settings
     from hub.transport.channel import Signer
 
@@ -34,6 +35,7 @@ class Connection:
     known: Mapping[str, Json] | None = None
     """What the last health check learnt, in this process or another."""
     discovered: Sequence[Spec] | None = None
+    attempt: "Attempt | None" = None
     siblings: Sequence["Connection"] = ()
     """The enabled connections of the same type."""
     last_status: str | None = None
@@ -45,7 +47,8 @@ class Connection:
 
     @property
     def base_url(self) -> str:
-        return self.entry.base_url or self.manifest.base_url
+        own = self.entry.extras.get(self.manifest.url_setting or "")
+        return str(own or self.entry.base_url or self.manifest.base_url).strip()
 
     @property
     def credential(self) -> Credential | None:
@@ -67,16 +70,16 @@ class Connection:
         """Differs with the user, the effective config and the credential; keys every cache."""
         entry = replace(self.entry, origins={}, problem=None, credential=None)
         accounts = {name or "": found.account_key for name, found in self.found.items()}
-        config = {**vars(entry), "folder": str(entry.folder) if entry.extras else None}
+        config = {**vars(entry), "folder": str(entry.folder.absolute()) if entry.extras else None}
         return digest(self.user, config, self.base_url, accounts)
 
     @property
     def cache_dir(self) -> Path:
         return self.services.disk.root / "connectors" / self.hash
 
-    def generation(self) -> tuple[int, int]:
+    def generation(self) -> Hashable:
         """Advances when `invalidate` is asked for, in any process."""
-        return self.services.store.generations.of(f"connector:{self.name}")
+        return self.services.store.generations.of(f"connector:{self.name}", self.user)
 
     @cached_property
     def settings(self) -> "Settings":

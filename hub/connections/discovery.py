@@ -1,21 +1,70 @@
 """Operations that a connector learns at run time. They are kept on disk by config hash."""
 
 import asyncio
+import hashlib
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
+from hub.base.errors import HubError
+from hub.base.json import Json
+from hub.base.secrets import redact_json
 from hub.connections.connection import Connection
 from hub.host.manifest import Spec
 
+RETRY_SECONDS = 300
+"""How long a failure stands for listings. Status and calls always try again."""
+
+
+@dataclass(kw_only=True)
+class Attempt:
+    """The last discovery, by this process or another."""
+
+    at: float
+    lasts: float | None = None
+    error: dict[str, Json] | None = None
+    files: Mapping[str, list[Json]] = field(default_factory=dict)
+    """For each file that a setting names: its stamp and its hash, as they were before."""
+    changed: Callable[[], bool] | None = None
+    stored: Json = None
+    """The stamp of the copy on disk."""
+
 
 def stored(connection: Connection) -> list[Spec] | None:
+    """Take up the last discovery from disk, and give its operations."""
     if not connection.manifest.discovers:
         return None
-    specs = connection.services.disk.read(_name(connection), connection.manifest.settings_schema)
+    stamp = _stored_stamp(connection)
+    record = connection.services.disk.read(_name(connection), connection.manifest.build)
+    connection.attempt = record and Attempt(**record["attempt"], stored=stamp)
+    specs = record and record["specs"]
     return None if specs is None else [Spec(**spec) for spec in specs]
 
 
+def is_unknown(connection: Connection) -> bool:
+    """Whether a listing should ask: nothing is known, or what is known is wrong."""
+    if not connection.manifest.discovers or connection.obstacle:
+        return False
+    if (attempt := _last_attempt(connection)) is None:
+        return True
+    if connection.discovered is None:
+        return not attempt.error or not 0 <= time.time() - attempt.at < RETRY_SECONDS
+    return bool(attempt.changed and attempt.changed())
+
+
 def is_pending(connection: Connection) -> bool:
-    undiscovered = connection.manifest.discovers and connection.discovered is None
-    return undiscovered and connection.obstacle is None
+    """Whether a use of the connector should ask: also after a failure, or a long time."""
+    if is_unknown(connection):
+        return True
+    if (attempt := connection.attempt) is None:
+        return False
+    aged = attempt.lasts is not None and not 0 <= time.time() - attempt.at < attempt.lasts
+    return aged or connection.discovered is None
+
+
+def reads_files(connection: Connection) -> bool:
+    return bool(_files(connection))
 
 
 async def discover(connection: Connection) -> None:
@@ -25,15 +74,84 @@ async def discover(connection: Connection) -> None:
 
 async def _discover(connection: Connection) -> None:
     from hub.connections.context import CallContext
+    from hub.host.discovered import specs_of
 
-    services, ctx = connection.services, CallContext(connection)
-    async with ctx.running():
-        found = await ctx.connector.discover(ctx) if ctx.connector.discover else ()
-    specs = [Spec(**vars(operation)) for operation in found]
+    files: dict[str, list[Json]] = {}
+    try:
+        ctx = CallContext(connection)
+        assert ctx.connector.discover
+        files = await asyncio.to_thread(
+            lambda: {str(file): [_stamp(file), _hash(file)] for file in _files(connection)}
+        )
+        async with ctx.running():
+            found = await ctx.connector.discover(ctx)
+            specs = await asyncio.to_thread(specs_of, found.operations)
+    except HubError as error:  # What an earlier attempt found still serves.
+        reason = redact_json(error.to_json())
+        failure = Attempt(at=time.time(), lasts=RETRY_SECONDS, error=reason, files=files)
+        _keep(connection, failure)
+        raise
     if specs != connection.discovered:
-        key = connection.manifest.settings_schema
-        await asyncio.to_thread(services.disk.write, _name(connection), key, specs)
         connection.discovered = specs
+    attempt = Attempt(at=time.time(), lasts=found.lasts, files=files, changed=found.changed)
+    _keep(connection, attempt)
+
+
+def _keep(connection: Connection, attempt: Attempt) -> None:
+    lasts = 0 if attempt.changed else attempt.lasts  # No other process would hear of a change.
+    shared = {"at": attempt.at, "lasts": lasts, "error": attempt.error, "files": attempt.files}
+    record = {"attempt": shared, "specs": connection.discovered}
+    connection.services.disk.write(_name(connection), connection.manifest.build, record)
+    attempt.stored = _stored_stamp(connection)
+    connection.attempt = attempt
+
+
+def _last_attempt(connection: Connection) -> Attempt | None:
+    """Follows what other processes have stored or cleared, and forgets what an edit outdates."""
+    ours, stamp = connection.attempt, _stored_stamp(connection)
+    if stamp != (ours and ours.stored):
+        specs = stored(connection)
+        if specs != connection.discovered:
+            connection.discovered = specs
+        elif ours and ours.changed and specs is not None:  # Only ours hears of changes.
+            connection.attempt = replace(ours, stored=stamp)
+    if connection.attempt and any(map(_is_edited, connection.attempt.files.items())):
+        connection.discovered = None
+        return None
+    return connection.attempt
+
+
+def _is_edited(watched: tuple[str, list[Json]]) -> bool:
+    file, known = Path(watched[0]), watched[1]
+    if (stamp := _stamp(file)) != known[0] and _hash(file) == known[1]:
+        known[0] = stamp
+    return bool(stamp != known[0])
+
+
+def _files(connection: Connection) -> list[Path]:
+    return [value for _, value in connection.settings if isinstance(value, Path)]
+
+
+def _stamp(file: Path) -> list[int] | None:
+    try:
+        status = file.stat()
+    except OSError:
+        return None
+    return [status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino]
+
+
+def _hash(file: Path) -> str | None:
+    try:
+        if not file.is_file():
+            return None
+        with file.open("rb") as content:
+            return hashlib.file_digest(content, "sha256").hexdigest()
+    except OSError:
+        return None
+
+
+def _stored_stamp(connection: Connection) -> list[int] | None:
+    return _stamp(connection.services.disk.root / f"{_name(connection)}.json")
 
 
 def _name(connection: Connection) -> str:

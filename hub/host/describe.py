@@ -22,6 +22,7 @@ def describe(connector: Connector) -> Manifest:
         type=connector.type,
         title=connector.title or connector.type,
         base_url=connector.base_url,
+        url_setting=connector.url_setting,
         credential_field=auth.field,
         credential_required=auth.required,
         token_page=auth.token_page,
@@ -63,7 +64,8 @@ def _spec(name: str, operation: Operation) -> Spec:
 def read_settings(connector: Connector, entry: Entry, secrets: Mapping[str, Json]) -> Settings:
     """The entry's own fields as the plugin's model. A fault names its file, line and key."""
     try:
-        return connector.settings.model_validate({**entry.extras, **secrets})
+        fields = {**entry.extras, **secrets}
+        return connector.settings.model_validate(fields, context={"folder": entry.folder})
     except ValidationError as error:
         fault = error.errors(include_input=False)[0]
         key = str(fault["loc"][0]) if fault["loc"] else "type"
@@ -71,7 +73,10 @@ def read_settings(connector: Connector, entry: Entry, secrets: Mapping[str, Json
         known += ["enabled", "description", "token", "baseUrl", "timeout", "readOnly", "resources"]
         unknown = fault["type"] == "extra_forbidden"
         reason = f"not a field of a {connector.type} connector" if unknown else fault["msg"]
+        reason = reason.removeprefix("Value error, ")
+        missing = fault["type"] == "missing"
+        cure = missing and f"Run: nikhub config set connectors.{entry.name}.{key} VALUE"
         raise ConfigurationError(
             f"{entry.where(key)}: connectors.{entry.name}.{key}: {reason}.",
-            hint=(unknown and did_you_mean(key, known)) or "See: nikhub config schema",
+            hint=(unknown and did_you_mean(key, known)) or cure or "See: nikhub config schema",
         ) from None

@@ -21,10 +21,13 @@ class Installed:
     distribution: str
     version: str
 
+    @property
+    def package(self) -> str:
+        return self.target.partition(":")[0].partition(".")[0]
+
     def fingerprint(self) -> list[object]:
         """Changes with the plugin's version and, for an editable install, with its source."""
-        package = self.target.partition(":")[0].partition(".")[0]
-        spec = find_spec(package)
+        spec = find_spec(self.package)
         places = (spec.submodule_search_locations or [spec.origin or ""]) if spec else []
         return [*astuple(self), *(last_change(place) for place in places)]
 
@@ -38,10 +41,15 @@ class Inventory:
     @classmethod
     def take(cls, disk: DiskCache) -> "Inventory":
         """Read the entry points; from the cache, if no folder on `sys.path` has changed."""
-        name, key = f"plugins/{json.digest(sys.path)}", [_modified(path) for path in sys.path]
+        name, key = f"plugins/{json.digest(sys.path)}", path_stamps()
         if (found := disk.read(name, key)) is None:
             disk.write(name, key, found := _scan())
         return cls([Installed(*plugin) for plugin in found[0]], found[1])
+
+
+def path_stamps() -> list[int]:
+    """Differs after a package is installed or removed."""
+    return [_modified(path) for path in sys.path]
 
 
 def _scan() -> json.Json:

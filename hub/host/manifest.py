@@ -23,6 +23,13 @@ class Spec:
     open_ended: bool = False
     route: Mapping[str, Json] | None = None
     """Set for an operation that was discovered rather than written."""
+    spellings: Mapping[str, str] = field(default_factory=dict)
+    """For each argument that had to be renamed for the wire, its name at the source."""
+    own_fields: bool = False
+    """The source has an argument called `fields`, so the host has none."""
+
+    def at_source(self, args: Mapping[str, Json]) -> dict[str, Json]:
+        return {self.spellings.get(name, name): value for name, value in args.items()}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +37,7 @@ class Manifest:
     type: str
     title: str = ""
     base_url: str = ""
+    url_setting: str | None = None
     credential_field: str = "token"
     credential_required: bool = True
     token_page: str | None = None
@@ -40,6 +48,8 @@ class Manifest:
     nikcli_fields: Sequence[str] | None = None
     discovers: bool = False
     specs: Sequence[Spec] = ()
+    build: str = ""
+    """Differs with the code of the plugin and of the host."""
 
     @classmethod
     def from_json(cls, data: Json) -> "Manifest":

@@ -2,24 +2,31 @@
 
 import contextlib
 import functools
+import importlib
 import pkgutil
+import sys
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hub.base.disk import DiskCache
 from hub.base.errors import ConfigurationError, did_you_mean
 from hub.base.events import log
-from hub.base.json import Json
+from hub.base.json import Json, digest
 from hub.base.secrets import redact, redact_json
-from hub.host.installed import Installed, Inventory, last_change
+from hub.host.installed import Installed, Inventory, last_change, path_stamps
 from hub.host.manifest import Manifest
 
 if TYPE_CHECKING:
     import pluggy
 
     from hub.sdk import Connector
+
+WATCH_SECONDS = 1.0
+"""How soon a running hub notices that a plugin came, went or changed."""
 
 
 class Plugins:
@@ -28,8 +35,12 @@ class Plugins:
         self._given = {connector.type: connector for connector in given}
         self._loaded = dict(self._given)
         self._manifests: dict[str, Manifest] = {}
-        self._wrappers: list[Callable[..., Any]] = []
+        self._wrappers: dict[object, Callable[..., Any]] = {}
         self._loading = threading.RLock()
+        self._in_use: dict[Installed, list[object]] = {}
+        """Each plugin that was described or loaded, with its fingerprint then."""
+        self._changes = 0
+        self._scanned_at, self._stamps = time.monotonic(), path_stamps()
         self.inventory = Inventory.take(disk)
 
     @property
@@ -37,8 +48,36 @@ class Plugins:
         return sorted({plugin.type for plugin in self.inventory.plugins} | self._given.keys())
 
     def rescan(self) -> None:
-        """Notice plugins installed since the start."""
-        self.inventory = Inventory.take(self._disk)
+        """Notice the plugins that were installed, replaced or removed since the last scan."""
+        self._scanned_at = time.monotonic()
+        if (stamps := path_stamps()) == self._stamps:
+            return
+        importlib.invalidate_caches()
+        with self._loading:
+            before, self._stamps = self.inventory, stamps
+            self.inventory = Inventory.take(self._disk)
+            now = self.inventory.plugins
+            changed = set(before.plugins) ^ set(now)
+            changed |= {p for p, was in self._in_use.items() if p in now and p.fingerprint() != was}
+            for plugin in changed:
+                self._forget(plugin)
+            self._changes += bool(changed)
+
+    def version(self) -> int:
+        """Differs once the installed plugins have changed."""
+        if time.monotonic() > self._scanned_at + WATCH_SECONDS:
+            self.rescan()
+        return self._changes
+
+    def _forget(self, plugin: Installed) -> None:
+        if plugin.type not in self._given:
+            self._manifests.pop(plugin.type, None)
+            self._loaded.pop(plugin.type, None)
+        if self._in_use.pop(plugin, None) is None:
+            return
+        for name in [name for name in sys.modules if name.partition(".")[0] == plugin.package]:
+            self._wrappers.pop(sys.modules.pop(name), None)
+            self._manager.unregister(name=name)
 
     def add(self, connector: "Connector") -> None:
         """Take on a connector type that is not installed, or its newest operations."""
@@ -62,7 +101,7 @@ class Plugins:
     def around_call(self, tool: str, args: Mapping[str, Json]) -> Iterator[None]:
         """Hold each loaded plugin's `hub_around_call`, so that none can affect the call."""
         entered = []
-        for wrapper in self._wrappers:
+        for wrapper in list(self._wrappers.values()):
             with _reported("hub_around_call"):
                 if manager := wrapper(tool=tool, args=redact_json(args)):
                     manager[0].__enter__()
@@ -93,7 +132,11 @@ class Plugins:
                 f"The plugins {names} both claim the type {type_!r}.",
                 hint="Remove one: nikhub plugins uninstall PACKAGE",
             )
-        return claims[0]
+        [plugin] = claims
+        if plugin not in self._in_use:
+            with _blaming(plugin):
+                self._in_use[plugin] = plugin.fingerprint()
+        return plugin
 
     def _read_manifest(self, type_: str) -> Manifest:
         if type_ in self._given:
@@ -101,13 +144,13 @@ class Plugins:
 
             return describe(self._given[type_])
         plugin = self._installed(type_)
-        name, key = f"manifests/{type_}", [_host_fingerprint(), plugin.fingerprint()]
+        name, key = f"manifests/{type_}", [_host_fingerprint(), self._in_use[plugin]]
         if stored := self._disk.read(name, key):
             return Manifest.from_json(stored)
         from hub.host.describe import describe
 
         with _blaming(plugin):
-            manifest = describe(self.load(type_))
+            manifest = replace(describe(self.load(type_)), build=digest(key))
             self._disk.write(name, key, manifest)
         return manifest
 
@@ -128,7 +171,7 @@ class Plugins:
         if not self._manager.is_registered(module):
             self._manager.register(module)
             if hasattr(module, "hub_around_call"):
-                self._wrappers.append(functools.partial(self._ask, module, "hub_around_call"))
+                self._wrappers[module] = functools.partial(self._ask, module, "hub_around_call")
         for connectors in self._ask(module, "hub_connectors"):
             for connector in connectors:
                 if connector.type != plugin.type:
@@ -162,6 +205,13 @@ def _blaming(plugin: Installed) -> Iterator[None]:
     except ConfigurationError:
         raise
     except (Exception, SystemExit) as error:  # Third-party code can raise anything.
+        if isinstance(error, ImportError) and (error.name or "").partition(".")[0] == "hub":
+            raise ConfigurationError(
+                f"The plugin {plugin.distribution} is for another version of the plugin API:"
+                f" {str(error).partition(' (')[0]}.",
+                hint="Upgrade whichever is older, the plugin or nikhub.",
+                code="plugin_broken",
+            ) from error
         raise ConfigurationError(
             f"The plugin {plugin.distribution} failed to load: {redact(repr(error))}",
             hint=f"Upgrade or reinstall it: nikhub plugins install {plugin.distribution}",

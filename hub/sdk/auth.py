@@ -1,7 +1,27 @@
 """How a connector signs in, and who it then is."""
 
+import re
+from base64 import b64encode
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from typing import Annotated, Literal, TypeAlias
+from urllib.parse import unquote
+
+from pydantic import AfterValidator
+
+from hub.base import secrets
+
+_TELLING_NAME = re.compile(
+    r"(key(?![a-z])|token|secret|passw|passphrase|credential|authorization|cookie|signature"
+    r"|(?<![a-z])(pat|pass|auth)(?![a-z]))(?!.*(path|file|dir|url|name|type)$)",
+    re.IGNORECASE,
+)
+_SECRET_PART = re.compile(
+    r"://[^/:@\s]*:([^/@\s]+)@"
+    r"|(?:bearer |basic |(?:key|token|secret|password)=)([^\s\"&;]+)"
+    r"|^(?=.*\d)(?=.*[a-z])([\w+=-]{24,})$",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -13,6 +33,56 @@ class Token:
 
 def bearer(token: Token) -> Mapping[str, str]:
     return {"Authorization": f"Bearer {token.value}"}
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """How one request carries the credential, where that differs from `Auth.sign`."""
+
+    kind: Literal["bearer", "basic", "header", "query", "cookie", "none"]
+    """For `basic`, the token is `user:password`, or a key to send as the user."""
+    name: str = ""
+    """Of the header, the query parameter or the cookie."""
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """Further headers that, like the credential, must reach no other origin."""
+
+    def carry(self, token: str) -> tuple[dict[str, str], dict[str, str]]:
+        """The headers and the query parameters for a token, which may be empty."""
+        headers, query = dict(self.headers), {}
+        match self.kind if token else "none":
+            case "bearer":
+                headers["Authorization"] = f"Bearer {token}"
+            case "basic":
+                pair = b64encode((token if ":" in token else f"{token}:").encode()).decode()
+                secrets.remember(pair)
+                secrets.remember(token.partition(":")[2])
+                headers["Authorization"] = f"Basic {pair}"
+            case "header":
+                headers[self.name] = token
+            case "cookie":
+                headers["Cookie"] = f"{self.name}={token}"
+            case "query":
+                query[self.name] = token
+        return headers, query
+
+
+def conceal(text: str, name: str = "") -> str:
+    """Mask from now on whatever in a text looks secret, by its own form or its name. Gives it."""
+    if _TELLING_NAME.search(name):
+        secrets.remember(text)
+    for found in _SECRET_PART.finditer(text):
+        for part in filter(None, found.groups()):
+            secrets.remember(part)
+            secrets.remember(unquote(part))
+    return text
+
+
+def _conceal_each(table: dict[str, str]) -> dict[str, str]:
+    return {name: conceal(text, name) for name, text in table.items()}
+
+
+Confidential: TypeAlias = Annotated[dict[str, str], AfterValidator(_conceal_each)]
+"""A setting that holds headers or variables, of which some may be secrets."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,3 +120,5 @@ class Identity:
     """The same for each secret setting that operations name in `needs`."""
     expires_at: float | None = None
     quota: Quota | None = None
+    checked: bool = True
+    """False if the service was not asked, so that the credential is still untried."""

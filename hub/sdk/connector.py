@@ -1,7 +1,7 @@
 """A connector type: how to reach a service, and what can be done there."""
 
 import builtins
-from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, TypeAlias, TypeVar, Unpack
 
@@ -9,7 +9,7 @@ from hub.base.json import Json
 from hub.sdk.auth import Auth, Identity
 from hub.sdk.context import Audience, Context
 from hub.sdk.http import Reply, check_status
-from hub.sdk.operations import LIVE, Discovered, Freshness, Locator, Operation, Options
+from hub.sdk.operations import LIVE, Discovery, Freshness, Locator, Operation, Options
 from hub.sdk.settings import Settings
 
 API_VERSION = 1
@@ -24,6 +24,8 @@ class Connector:
     _: KW_ONLY
     title: str = ""
     base_url: str = ""
+    url_setting: str | None = None
+    """A setting, such as `url`, that stands for `baseUrl`: the credential is bound to it."""
     auth: Auth = field(default_factory=Auth)
     settings: "builtins.type[Settings]" = Settings
     headers: Mapping[str, str] = field(default_factory=dict)
@@ -42,7 +44,7 @@ class Connector:
     """
     audience: Callable[[Context], Awaitable[Audience]] | None = None
     """Who can read the place that a call touches; private by default."""
-    discover: Callable[[Context], Awaitable[Sequence[Discovered]]] | None = None
+    discover: Callable[[Context], Awaitable[Discovery]] | None = None
     dispatch: Callable[[Context, Mapping[str, Json]], Awaitable[Json]] | None = None
     """Runs a discovered operation, given its route; the arguments are `ctx.args`."""
     sandbox: str | None = None
@@ -51,7 +53,8 @@ class Connector:
     """`module:name` of the receiver of the service's events, imported on first use."""
     nikcli_fields: Collection[str] | None = None
     """The entry fields that nikcli accepts for this type; None if it does not know the type."""
-    api_version: int = API_VERSION
+    api_version: int = 1
+    """The version that the plugin was written for. The default never follows `API_VERSION`."""
     operations: dict[str, Operation] = field(default_factory=dict, init=False)
 
     def read(

@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from hub.base import errors, json
 from hub.base.json import Json
+from hub.sdk.auth import Scheme
 
 _PLACEHOLDER = re.compile(r"\{(\+?)([^{}]+)\}")
 
@@ -34,6 +35,7 @@ class Request:
     """True for a POST that changes nothing a person sees, and so may be sent again."""
     secret: str | None = None
     """The secret setting to sign with in place of the credential, such as `userToken`."""
+    scheme: Scheme | None = None
     into: Path | None = None
     """A file to stream a successful body into, for answers too large for memory."""
     limited_by: str = ""

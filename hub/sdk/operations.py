@@ -82,3 +82,14 @@ class Discovered:
     idempotent: bool = False
     route: Mapping[str, Json] = field(default_factory=dict)
     """Whatever the connector's `dispatch` function needs to make the call."""
+
+
+@dataclass(frozen=True)
+class Discovery:
+    """What `Connector.discover` found. An edit of a file that a `Path` setting names ends it."""
+
+    operations: Sequence[Discovered]
+    lasts: float | None = None
+    """Seconds after which the connector's next use asks again. Listings go on using it."""
+    changed: Callable[[], bool] | None = None
+    """Says, without I/O, whether the source has announced a change since."""

@@ -10,7 +10,8 @@ Install `nikhub[testing]`, and pytest finds `upstream`, `hub_for` and `cassette`
         assert [request.path for request in upstream.requests] == ["/notes/7"] * 2
 """
 
+from hub.testing.checks import check
 from hub.testing.exchange import Answer, Received
 from hub.testing.upstream import Route, Upstream
 
-__all__ = ["Answer", "Received", "Route", "Upstream"]
+__all__ = ["Answer", "Received", "Route", "Upstream", "check"]

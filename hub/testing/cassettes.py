@@ -22,14 +22,14 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from vcr import VCR  # type: ignore[import-untyped]
-from vcr.persisters.filesystem import CassetteNotFoundError  # type: ignore[import-untyped]
-from vcr.request import Request  # type: ignore[import-untyped]
-from vcr.serialize import deserialize, serialize  # type: ignore[import-untyped]
+from vcr import VCR
+from vcr.persisters.filesystem import CassetteNotFoundError
+from vcr.request import Request
+from vcr.serialize import deserialize, serialize
 
 from hub.base.folders import write_atomically
 from hub.base.json import Json
-from hub.testing.scrubbing import Scrubber
+from hub.host.scrubbing import Scrubber
 
 
 @dataclass

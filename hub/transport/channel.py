@@ -97,6 +97,8 @@ class Channel:
     async def _attempt(self, request: Request, tally: Tally, *, renewed: bool = False) -> Reply:
         url = self._url(request)
         signature = await self.signer.sign(request.secret)
+        if request.scheme:
+            signature = Signature(*request.scheme.carry(signature.secret), signature.secret)
         tally.writes_tried += request.writes
         tally.writes_unanswered += request.writes
         try:

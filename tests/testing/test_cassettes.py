@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from vcr.errors import CannotOverwriteExistingCassetteException
 
 from hub.base import secrets
+from hub.host.scrubbing import Scrubber
 from hub.testing.cassettes import Cassette
-from hub.testing.scrubbing import Scrubber
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from hub.base import secrets
 MASK = "REDACTED"
 """Fits in a URL, so that a scrubbed link can still be followed on replay."""
 
-_SECRET_NAME = re.compile(
+SECRET_NAME = re.compile(
     r"sig|jwt|assertion|device_code"
     r"|.*(authorization|cookie|credential|password|secret|signature|(api|private)[_-]?key)"
     r"|(?!.*(page|next|cursor|continuation|sync)).*token",
@@ -40,7 +40,7 @@ class Scrubber:
     def headers(self, headers: Mapping[str, str]) -> dict[str, str]:
         kept = {}
         for name, value in headers.items():
-            if _SECRET_NAME.fullmatch(name):
+            if SECRET_NAME.fullmatch(name):
                 self._learn(value.split(";")[0].rpartition(" ")[2])
             elif name.lower() != "content-length":  # Masking changes it.
                 kept[name] = self.text(value)
@@ -52,7 +52,7 @@ class Scrubber:
 
     def _field(self, match: re.Match[str]) -> str:
         opening, name, value = match.groups()
-        if not (value and _SECRET_NAME.fullmatch(name)):
+        if not (value and SECRET_NAME.fullmatch(name)):
             return match[0]
         self._learn(value)
         return opening + MASK

@@ -1,0 +1,109 @@
+"""Sends a discovered operation, and reads its answer."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from urllib.parse import parse_qsl, urlencode, urljoin, urlsplit
+
+from hub.sdk import (
+    ConfigurationError,
+    Context,
+    Image,
+    InvalidInput,
+    Json,
+    NextUrl,
+    NotFound,
+    Page,
+    Reply,
+    Request,
+    Scheme,
+    ToolError,
+    redact_json,
+    save,
+)
+from hub_openapi.encoding import request_for
+from hub_openapi.settings import OpenApiSettings
+
+MOST_UPLOADED = 100 << 20
+
+_PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+
+
+async def dispatch(ctx: Context, route: Mapping[str, Json]) -> Json:
+    request = await addressed(ctx, request_for(route, ctx.args, partial(_read, ctx)), route)
+    if ctx.position:
+        request = replace(request, path=ctx.position, values={}, query={})
+    reply = await ctx.send(request)
+    data = _data(ctx, reply)
+    following = None if request.writes else _next_page(reply, request)
+    if isinstance(data, list) and not request.writes:
+        if following and following == ctx.position:
+            raise ToolError("The service's paging goes round in a circle.")
+        return Page(data, following)
+    if following:
+        ctx.note(f"There is more. The next page's arguments: {urlsplit(following).query}")
+    return data
+
+
+async def addressed(ctx: Context, request: Request, route: Mapping[str, Json]) -> Request:
+    """The request with its scheme, and the description's server where the entry names none."""
+    request = replace(request, scheme=scheme_for(ctx, route["scheme"]))
+    if ctx.base_url:
+        return request
+    secretive = ctx.settings(OpenApiSettings).headers or await ctx.token()
+    if secretive or not route["server"]:  # A description must not choose where a secret goes.
+        reason = "it has secrets to send" if secretive else "its spec names no server"
+        raise ConfigurationError(
+            f"{ctx.name} needs a baseUrl, since {reason}.",
+            hint=f"Run: nikhub config set connectors.{ctx.name}.baseUrl {route['server'] or 'URL'}",
+        )
+    return replace(request, path=f"{route['server']}/{request.path.removeprefix('/')}")
+
+
+def scheme_for(ctx: Context, declared: list[str]) -> Scheme:
+    settings = ctx.settings(OpenApiSettings)
+    kind: Json
+    kind, name = settings.auth.partition(":")[::2] if settings.auth else declared
+    return Scheme(kind, name, settings.headers)
+
+
+def _next_page(reply: Reply, request: Request) -> str | None:
+    """The `Link` header's address, less any key in it: a cursor is stored."""
+    if not (link := NextUrl().after(reply)):
+        return None
+    url, scheme = urlsplit(urljoin(reply.url, link)), request.scheme
+    if scheme and scheme.kind == "query":
+        pairs = parse_qsl(url.query, keep_blank_values=True)
+        url = url._replace(query=urlencode([pair for pair in pairs if pair[0] != scheme.name]))
+    return str(url.geturl())
+
+
+def _data(ctx: Context, reply: Reply) -> Json:
+    media = reply.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if not reply.content:
+        return {"status": reply.status}
+    if ("json" in media or not media) and reply.json is not None:
+        return redact_json(reply.json)
+    if media.startswith("text/") or any(sort in media for sort in ("json", "xml", "yaml")):
+        return redact_json(_decoded(reply))
+    path = save(ctx, reply.content, media)
+    if media in _PICTURES:
+        ctx.show(Image(reply.content, media))
+    return {"file": str(path), "type": media, "bytes": len(reply.content)}
+
+
+def _decoded(reply: Reply) -> str:
+    charset = reply.headers.get("content-type", "").lower().partition("charset=")[2]
+    try:
+        return reply.content.decode(charset.partition(";")[0].strip('" ') or "utf-8", "replace")
+    except LookupError:
+        return reply.text
+
+
+def _read(ctx: Context, name: str) -> bytes:
+    path = ctx.local_path(name)
+    if not path.is_file():
+        raise NotFound(f"There is no file {path}.", hint="Put it in the download folder.")
+    if path.stat().st_size > MOST_UPLOADED:
+        raise InvalidInput(f"{name} is larger than {MOST_UPLOADED >> 20} MiB.")
+    return path.read_bytes()

@@ -1,0 +1,101 @@
+"""A description's bytes as JSON values, whether it was saved as JSON or as YAML."""
+
+import contextlib
+import json
+import re
+from collections.abc import Iterator
+
+import yaml
+
+from hub.sdk import Json, loads
+
+MOST_BYTES = 32 << 20
+DEEPEST = 128
+MOST_REPEATED = 2_000_000
+"""Values that YAML aliases may repeat, since a few lines can stand for billions."""
+
+_STRING = r'("(?:[^"\\]|\\.)*+"?)'
+_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_LAST_COMMA = re.compile(_STRING + r"|,(?=\s*[\]}])")
+_NUMBER = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d+)?([eE][-+]?\d{1,2})?")
+_WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
+
+
+def parse(content: bytes) -> Json:
+    """Raises ValueError with the reason."""
+    if len(content) > MOST_BYTES:
+        raise ValueError(f"it is larger than {MOST_BYTES >> 20} MiB")
+    text = content.decode(json.detect_encoding(content))
+    if text.lstrip().startswith(("{", "//", "/*")):
+        with contextlib.suppress(ValueError):
+            return loads(text)
+        with contextlib.suppress(ValueError):
+            return loads(_LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text)))
+    try:
+        return _Yaml(text).document()
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise ValueError(f"line {line}: {error.problem}") from None
+    except yaml.YAMLError:
+        raise ValueError("it is not text") from None
+
+
+class _Yaml:
+    """Reads as OpenAPI asks: keys are text, and `no`, `on` and dates stay as they are written."""
+
+    def __init__(self, text: str) -> None:
+        self._events: Iterator[yaml.Event] = yaml.parse(text, Loader=yaml.CSafeLoader)
+        self._anchors: dict[str | None, tuple[Json, int]] = {}
+        self._count = self._repeated = 0
+
+    def document(self) -> Json:
+        first = next((event for event in self._events if isinstance(event, yaml.NodeEvent)), None)
+        return first and self._value(first, 0)
+
+    def _value(self, event: yaml.NodeEvent, depth: int) -> Json:
+        if isinstance(event, yaml.AliasEvent):
+            return self._repeat(event.anchor)
+        if depth > DEEPEST:
+            raise ValueError(f"it nests deeper than {DEEPEST} levels")
+        before, self._count = self._count, self._count + 1
+        value: Json
+        if isinstance(event, yaml.ScalarEvent):
+            value = _plain(event.value) if event.implicit[0] else event.value
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = [self._value(member, depth + 1) for member in self._members()]
+        else:
+            value = self._mapping(depth + 1)
+        if event.anchor:
+            self._anchors[event.anchor] = value, self._count - before
+        return value
+
+    def _members(self) -> Iterator[yaml.NodeEvent]:
+        while isinstance(event := next(self._events), yaml.NodeEvent):
+            yield event
+
+    def _mapping(self, depth: int) -> dict[str, Json]:
+        own, merged, members = {}, {}, self._members()
+        for event in members:
+            key = self._value(event, depth)
+            name = event.value if isinstance(event, yaml.ScalarEvent) else str(key)
+            own[name] = self._value(next(members), depth)
+        sources = own.pop("<<", [])
+        for source in reversed(sources if isinstance(sources, list) else [sources]):
+            merged.update(source if isinstance(source, dict) else {})
+        return merged | own
+
+    def _repeat(self, anchor: str | None) -> Json:
+        if anchor not in self._anchors:
+            raise ValueError(f"the alias *{anchor} is used before its value is complete")
+        value, size = self._anchors[anchor]
+        self._count += size
+        self._repeated += size
+        if self._repeated > MOST_REPEATED:
+            raise ValueError(f"its aliases repeat more than {MOST_REPEATED:,} values")
+        return value
+
+
+def _plain(text: str) -> Json:
+    if text.lower() in _WORDS:
+        return _WORDS[text.lower()]
+    return loads(text) if _NUMBER.fullmatch(text) else text

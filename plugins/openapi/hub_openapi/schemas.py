@@ -1,0 +1,160 @@
+"""OpenAPI's schemas as self-contained JSON Schema, without what a request has no use for."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import TypeAlias
+
+from hub.sdk import Json, digest, dumps
+from hub_openapi.document import Document
+
+Schema: TypeAlias = dict[str, Json]
+
+LONGEST_NOTE = 300
+MOST_DEFINED = 40_000
+"""Bytes of referenced schemas that one tool holds. Those further off are checked by type only."""
+DEEPEST = 64
+
+_AS_THEY_ARE = frozenset(
+    {
+        *("type", "enum", "const", "default", "format", "pattern", "required", "multipleOf"),
+        *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength"),
+        *("minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties"),
+        *("dependentRequired", "contentMediaType"),
+    }
+)
+_ONE = frozenset({"items", "additionalProperties", "propertyNames", "contains"})
+_SEVERAL = frozenset({"allOf", "anyOf", "prefixItems"})
+_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()\s]*\)")
+
+
+def brief(text: Json, longest: int = LONGEST_NOTE) -> str:
+    """A description on one line, with its links as their words."""
+    words = " ".join(_LINK.sub(r"\1", str(text or "")[: 8 * longest]).split())
+    return words if len(words) <= longest else words[: longest - 1].rsplit(" ", 1)[0] + "…"
+
+
+class Schemas:
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._references: dict[str, str] = {}
+        """From the name under `$defs` to the reference in the description."""
+        self._flat: dict[int, tuple[Json, dict[str, Json]]] = {}
+        """By a node's identity; holding the node keeps that from being reused."""
+        self._defined: dict[str, tuple[Schema, list[str], int]] = {}
+
+    def flattened(self, node: Json, depth: int = 0) -> dict[str, Json]:
+        """A schema of the description, with its own reference and its `allOf` worked in."""
+        if id(node) not in self._flat:
+            self._flat[id(node)] = node, self._flatten(node, depth)
+        return dict(self._flat[id(node)][1])
+
+    def _flatten(self, node: Json, depth: int) -> dict[str, Json]:
+        if depth > DEEPEST:
+            raise ValueError("a schema includes itself through allOf")
+        schema = self._document.follow(node)
+        for part in (self.flattened(part, depth + 1) for part in schema.pop("allOf", ())):
+            if part.pop("discriminator", None):  # A parent lists its children, this one too.
+                part = {key: part[key] for key in part if key not in ("oneOf", "anyOf")}
+            ours, theirs = schema.get("properties", {}), part.get("properties", {})
+            differing = [name for name in ours if theirs.get(name, ours[name]) is not ours[name]]
+            both = {name: {"allOf": [ours[name], theirs[name]]} for name in differing}
+            required = [*_required(schema), *_required(part)]
+            schema = part | schema
+            if ours or theirs:
+                schema["properties"] = ours | theirs | both
+            if required:
+                schema["required"] = list(dict.fromkeys(required))
+        return schema
+
+    def argument(self, node: Json) -> Schema:
+        """Its type, and that of its items, stand in place, so that text can be converted."""
+        schema = self.flattened(node)
+        if isinstance(schema.get("items"), dict):
+            schema["items"] = self.flattened(schema["items"])
+        return dict(self._convert(schema, 0))
+
+    def writable(self, schema: Mapping[str, Json]) -> dict[str, Json]:
+        """An object's properties, less those that only the service sets."""
+        members = (schema.get("properties") or {}).items()
+        return {k: v for k, v in members if not self._document.follow(v).get("readOnly")}
+
+    def definitions(self, schema: Schema) -> Schema:
+        """The `$defs` that a converted schema needs, nearest first."""
+        found: Schema = {}
+        waiting, room = list(_referred(schema)), MOST_DEFINED
+        for name in waiting:
+            if name not in found:
+                definition, further, size = self._definition(name)
+                if size <= room:
+                    found[name], room = definition, room - size
+                    waiting += further
+                else:
+                    found[name] = {k: definition[k] for k in ("type",) if k in definition}
+        return found
+
+    def _definition(self, name: str) -> tuple[Schema, list[str], int]:
+        if name not in self._defined:
+            schema = self._convert(self.flattened({"$ref": self._references[name]}), 0)
+            self._defined[name] = schema, list(_referred(schema)), len(dumps(schema))
+        return self._defined[name]
+
+    def _convert(self, node: Json, depth: int) -> Json:
+        if not isinstance(node, dict):
+            return node if isinstance(node, bool) else {}
+        if depth > DEEPEST:
+            raise ValueError(f"a schema nests deeper than {DEEPEST} levels")
+        schema: Schema = {}
+        for key, value in node.items():
+            if key in _AS_THEY_ARE:
+                schema[key] = value
+            elif key in _ONE:
+                schema[key] = self._convert(value, depth + 1)
+            elif key in _SEVERAL or key == "oneOf":
+                # Descriptions often give choices that overlap, which `oneOf` would refuse.
+                branches = [self._convert(branch, depth + 1) for branch in value]
+                schema["anyOf" if key == "oneOf" else key] = branches
+            elif key in ("properties", "patternProperties"):
+                members = self.writable({"properties": value}).items()
+                schema[key] = {name: self._convert(each, depth + 1) for name, each in members}
+            elif key == "$ref":
+                self._references[name := digest(value)[:10]] = value
+                schema[key] = f"#/$defs/{name}"
+        if about := brief(node.get("description")):
+            schema["description"] = about
+        if "required" in schema:
+            unsendable = (node.get("properties") or {}).keys() - schema.get("properties", {}).keys()
+            schema["required"] = [name for name in _required(node) if name not in unsendable]
+        return _or_null(schema) if node.get("nullable") is True else schema
+
+
+def without_null(schema: Schema) -> tuple[Schema, bool]:
+    """A converted schema that no longer takes null, and whether it did."""
+    null = {"type": "null"}
+    if null in schema.get("anyOf", ()):
+        others = [branch for branch in schema["anyOf"] if branch != null]
+        rest = {key: value for key, value in schema.items() if key != "anyOf"}
+        return (others[0] if len(others) == 1 else {"anyOf": others}) | rest, True
+    if not (isinstance(schema.get("type"), list) and "null" in schema["type"]):
+        return schema, False
+    types = [kind for kind in schema["type"] if kind != "null"]
+    schema = schema | {"type": types[0] if len(types) == 1 else types or "null"}
+    if "enum" in schema:
+        schema["enum"] = [choice for choice in schema["enum"] if choice is not None]
+    return schema, True
+
+
+def _or_null(schema: Schema) -> Schema:
+    if not isinstance(schema.get("type"), str):
+        about = {"description": schema.pop("description")} if "description" in schema else {}
+        return {"anyOf": [schema, {"type": "null"}], **about}
+    choices = {"enum": [*schema["enum"], None]} if "enum" in schema else {}
+    return schema | {"type": [schema["type"], "null"], **choices}
+
+
+def _required(schema: Mapping[str, Json]) -> list[str]:
+    names = schema.get("required")
+    return names if isinstance(names, list) else []
+
+
+def _referred(schema: Json) -> Iterable[str]:
+    return re.findall(r'"\$ref":"#/\$defs/([0-9a-f]{10})"', dumps(schema))

@@ -1,0 +1,114 @@
+import asyncio
+import socket
+
+import pytest
+import uvicorn
+from mcp.server.mcpserver import Context, MCPServer
+
+from hub.testing import Answer
+from hub_mcp import mcp
+from tests.plugins.mcp.test_stdio import tools
+
+TOKEN = "http-token-0123456789"
+INITIALIZED = {
+    "protocolVersion": "2025-06-18",
+    "capabilities": {"tools": {}},
+    "serverInfo": {"name": "test", "version": "1"},
+}
+
+
+@pytest.fixture
+def calls(upstream):
+    """Makes `upstream` a server of the handshake era, and gives the route of its tool calls."""
+
+    def answer(request):
+        tool = {"name": "go", "inputSchema": {"type": "object"}}
+        results = {"initialize": INITIALIZED, "tools/list": {"tools": [tool]}}
+        if "id" not in request.json:
+            return Answer(status=202)
+        if request.json["method"] not in results:
+            return Answer(status=400)
+        return reply(request, results[request.json["method"]])
+
+    upstream.post("/mcp").handles(answer)
+    return upstream.post("/mcp", when=lambda request: request.json["method"] == "tools/call")
+
+
+def reply(request, result=None):
+    result = result or {"content": [{"type": "text", "text": "done"}]}
+    message = {"jsonrpc": "2.0", "id": request.json["id"], "result": result}
+    return Answer(message, headers={"mcp-session-id": "s"})
+
+
+@pytest.fixture
+async def hub(hub_for, upstream, calls):
+    return await hub_for(mcp, url=f"{upstream.url}/mcp", token=TOKEN, headers={"X-Team": "a"})
+
+
+@pytest.mark.parametrize(
+    ("answer", "kind"),
+    [
+        (Answer(status=401), "auth_error"),
+        (Answer(status=429), "rate_limited"),
+        (Answer(status=502), "outcome_unknown"),
+        (Answer(text="{", headers={"content-type": "application/json"}), "outcome_unknown"),
+        (Answer(text="<html>"), "outcome_unknown"),
+        (Answer(drop=True), "outcome_unknown"),
+    ],
+)
+async def test_a_failure_has_its_kind_and_the_call_is_sent_once(hub, calls, answer, kind):
+    calls.handles(lambda _: answer).handles(reply)
+    assert (await hub.call("mcp_mcp_go")).error["type"] == kind
+    [sent] = calls.requests
+    assert (sent.headers["authorization"], sent.headers["x-team"]) == (f"Bearer {TOKEN}", "a")
+    assert (await hub.call("mcp_mcp_go")).data == "done"
+
+
+async def test_a_forgotten_session_is_opened_anew(hub, calls, upstream):
+    calls.answers(status=404).handles(reply)
+    assert (await hub.call("mcp_mcp_go")).data == "done"
+    assert [(r.json or {}).get("method") for r in upstream.requests].count("initialize") == 2
+
+
+async def test_a_refusal_at_the_door_shows_in_the_status(hub, upstream):
+    upstream.post("/mcp").answers(status=401)
+    assert "nikhub connectors auth mcp" in (await hub.status())["mcp"]["error"]
+
+
+def test_a_saved_login_is_bound_to_the_urls_origin(nikhub, upstream, calls):
+    nikhub.configure({"m": {"type": "mcp", "url": f"{upstream.url}/mcp"}})
+    assert nikhub("connectors", "auth", "m", "--token-stdin", stdin=TOKEN).status == 0
+    assert nikhub("connectors", "list", "--json").json["m"]["source"] == "store"
+    assert upstream.requests[-1].headers["authorization"] == f"Bearer {TOKEN}"
+    upstream.requests.clear()
+    moved = upstream.url.replace("127.0.0.1", "localhost")
+    nikhub.configure({"m": {"type": "mcp", "url": f"{moved}/mcp"}})
+    assert "is not sent" in nikhub("connectors", "list", "--json").json["m"]["error"]
+    assert not upstream.requests
+
+
+async def test_the_official_sdks_server_works_and_announces_changes(hub_for):
+    server = MCPServer("test")
+
+    @server.tool()
+    async def grow(ctx: Context) -> int:
+        server.add_tool(lambda: "new", name="grown")
+        await ctx.notify_tools_changed()
+        return 7
+
+    listener = socket.create_server(("127.0.0.1", 0))
+    config = uvicorn.Config(
+        server.streamable_http_app(), log_level="critical", timeout_graceful_shutdown=0
+    )
+    running = uvicorn.Server(config)
+    serving = asyncio.create_task(running.serve([listener]))
+    hub = await hub_for(mcp, url=f"http://127.0.0.1:{listener.getsockname()[1]}/mcp")
+    try:
+        assert (await hub.call("mcp_mcp_grow")).unwrap() == 7
+        async with asyncio.timeout(20):
+            while "grown" not in await tools(hub):
+                await asyncio.sleep(0.05)
+    finally:
+        running.should_exit = True
+        await serving
+    assert (await hub.call("mcp_mcp_grown")).error["type"] == "network_error"
