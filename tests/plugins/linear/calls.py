@@ -172,6 +172,7 @@ UNDOABLE = [
 OTHER_WRITES = [
     ("update_issue", {"id": "ENG-2", "team": "OPS", "comment": "Yours now"}),
     ("delete_comment", {"id": COMMENT}),
+    ("answer_agent_session", {"session": id_of("session"), "body": "Hm", "type": "thought"}),
     ("subscribe_issue", {"id": "ENG-2", "user": "grace", "subscribed": True}),
     ("subscribe_issue", {"id": "ENG-2", "subscribed": False}),
     ("save_state", {"team": "ENG", "type": "started", **LOOK}),

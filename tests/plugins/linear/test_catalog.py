@@ -19,7 +19,10 @@ from tests.support import tokens
 from tests.support.recordings import recording
 from tests.support.views import check_view
 
-BEYOND_THE_SANDBOX = r"issueVcsBranchSearch|attachmentsForURL|semanticSearch|issue(Uns|S)ubscribe"
+BEYOND_THE_SANDBOX = (
+    r"issueVcsBranchSearch|attachmentsForURL|semanticSearch|issue(Uns|S)ubscribe"
+    r"|agentSession|agentActivity"
+)
 
 
 @pytest.fixture(autouse=True)
