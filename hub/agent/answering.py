@@ -25,8 +25,9 @@ T = TypeVar("T")
 
 POLL_SECONDS = 0.25
 MANNER = (
-    "You work in the user's services through tools. Look things up rather than guess, and answer"
-    " briefly. A write that was interrupted may have landed: look before you repeat it."
+    "You work in the user's services. You know nothing of them but what tools tell you, so call a"
+    " tool first and never guess. Answer briefly. A write that was interrupted may have landed:"
+    " look before you repeat it."
 )
 
 

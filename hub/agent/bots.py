@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING
 
 from hub.agent.settings import Bot, bot_of
 from hub.base import json
-from hub.base.errors import HubError
+from hub.base.errors import Conflict, HubError, RateLimited
+from hub.base.json import Json
 from hub.config import MODES
-from hub.store.sessions import Turn
+from hub.store.sessions import LEASE_SECONDS, Turn
 
 if TYPE_CHECKING:
     from hub.core import Hub
@@ -28,11 +29,14 @@ async def answer(hub: "Hub", job: "Job") -> None:
     thread = json.digest(event.connector, event.thread or event.id)
     session = await confined.agents.get(bot.agent).session(id=f"bot-{thread}")
     # The message is the first thing that the session reads, and the guard must know from where.
-    place = f"{event.connector}:thread:{event.audience}"
+    place, where = f"{event.connector}:thread:{event.audience}", dict(event.reply.args)
     hub.services.store.readings.add(
-        hub.caller.user, session.id, place, event.connector, event.audience, dict(event.reply.args)
+        hub.caller.user, session.id, place, event.connector, event.audience, where
     )
-    turn = await session.ask(_prompt(event), key=job.key)
+    try:
+        turn = await session.ask(_prompt(event, where), key=job.key)
+    except Conflict as busy:  # Perhaps by a process that died. The inbox would give a conflict up.
+        raise RateLimited(busy.message, retry_after=LEASE_SECONDS) from None
     # An agent that only plans or asks may still speak, but one that is guarded stays guarded.
     mode = max((await session.info())["mode"], "edit", key=MODES.index)
     speaker = hub.acting_as(interface="bot", session=session.id, mode=mode)
@@ -53,12 +57,11 @@ def _bot_for(hub: "Hub", event: "Received") -> Bot | None:
     return bot if "*" in bot.allow or actor.id in bot.allow or by_handle else None
 
 
-def _prompt(event: "Received") -> str:
+def _prompt(event: "Received", thread: Json) -> str:
     who = event.actor.handle or event.actor.name or event.actor.id
-    where = f"{event.connector} ({event.url})" if event.url else event.connector
     return (
-        f"[From {who} on {where}. Your answer is posted in that thread for you, as Markdown.]\n"
-        f"{event.text}"
+        f"[From {who} on {event.connector}, in the thread {json.dumps(thread)}."
+        f" Your answer is posted there for you, as Markdown.]\n{event.text}"
     )
 
 

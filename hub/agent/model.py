@@ -44,7 +44,11 @@ _FAILURES: Sequence[tuple[type[Exception], type[HubError], str]] = (
     ),
     (exceptions.ModelUnavailableError, errors.NetworkError, "Try again later."),
     (exceptions.ModelServerError, errors.NetworkError, "Try again later."),
-    (Exception, errors.ToolError, "Check {agent}; the model must be able to call tools."),
+    (
+        Exception,
+        errors.ToolError,
+        "Check {agent}; the model must be able to stream and to call tools.",
+    ),
 )
 
 
@@ -122,8 +126,8 @@ class Exchange:
                 | ai.PartDeltaEvent(delta=ai.TextPartDelta(content_delta=text))
             ) if text:
                 text, self._gap = self._gap + text, ""
+                self._tell("delta", text=text)  # First: it refuses what cannot be stored.
                 self._turn.text += text
-                self._tell("delta", text=text)
             case ai.FunctionToolCallEvent(part=call):
                 self._gap = "\n\n" if self._turn.text else ""
                 args = call.args_as_dict()
@@ -167,7 +171,7 @@ def connect(profile: Profile) -> Model:
         return infer_model(profile.model, keyed if profile.api_key else infer_provider)
     except Exception as error:  # Each provider's library has errors of its own.
         raise ConfigurationError(
-            redact(f"The agent {profile.name} cannot use its model: {error}"),
+            redact(f"The agent {profile.name} cannot use its model: {str(error).rstrip('.')}."),
             hint=f"hub.agents.{profile.name}.model is PROVIDER:MODEL, or a bare name beside a"
             " baseUrl. The key goes in apiKey, or in the provider's own variable.",
         ) from None

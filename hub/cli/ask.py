@@ -1,23 +1,19 @@
 """`nikhub ask`: the built-in agent at the terminal."""
 
 import asyncio
-import concurrent.futures
 import contextlib
-import os
 import sys
-import threading
 
 import click
 
 from hub.agent import Session, Turn
 from hub.agent.session import LONGEST_PROMPT
 from hub.base import json
-from hub.base.caller import Approval
 from hub.base.errors import ConfigurationError, InvalidInput
+from hub.cli.results import approver, read_line
 from hub.cli.support import (
     FAILED,
     MISUSED,
-    interactive,
     json_option,
     print_json,
     say,
@@ -50,7 +46,7 @@ async def ask(
     as_json: bool,
 ) -> int:
     """Ask the built-in agent. With no PROMPT, read one from a pipe or hold a conversation."""
-    agents = hub.acting_as(approve=_approve if interactive() else None).agents
+    agents = hub.acting_as(approve=approver(yes=False)).agents
     if session_id:
         session = await agents.session(session_id)
         session_id, name = session.id, name or (await session.info())["agent"]
@@ -79,7 +75,7 @@ async def ask(
 
 async def _converse(session: Session) -> None:
     warn(f"Session {session.id}. /mode MODE changes the mode, /undo takes a turn back, /quit ends.")
-    while line := await _read_line("> "):
+    while line := await read_line("> "):
         try:
             match line.split():
                 case []:
@@ -134,26 +130,5 @@ async def _answer(session: Session, prompt: str, *, as_json: bool) -> Turn:
     return turn
 
 
-async def _approve(approval: Approval) -> bool:
-    warn(approval.describe())
-    return (await _read_line("Go ahead? [y/N]: ")).strip().lower() in ("y", "yes")
-
-
 def _piped() -> str:
     return sys.stdin.buffer.read(4 * LONGEST_PROMPT + 4).decode("utf-8-sig", "surrogateescape")
-
-
-async def _read_line(prompt: str) -> str:
-    """On a daemon thread and unbuffered, so that Ctrl-C need not wait for Enter."""
-    line: concurrent.futures.Future[bytes] = concurrent.futures.Future()
-
-    def read() -> None:
-        if line.set_running_or_notify_cancel():
-            typed = b""
-            with contextlib.suppress(OSError), open(os.dup(0), "rb", 0) as terminal:  # noqa: PTH123
-                typed = terminal.readline()
-            line.set_result(typed)
-
-    click.echo(prompt, nl=False, err=True)
-    threading.Thread(target=read, daemon=True).start()
-    return (await asyncio.wrap_future(line)).decode(errors="replace")

@@ -1,7 +1,11 @@
 """Arguments from the command line, and a call's result and approvals at the terminal."""
 
 import asyncio
+import concurrent.futures
+import contextlib
+import os
 import sys
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -70,7 +74,23 @@ def approver(yes: bool) -> Approver | None:
 
 async def _ask(approval: Approval) -> bool:
     warn(approval.describe())
-    return await asyncio.to_thread(click.confirm, "Go ahead?", err=True)
+    return (await read_line("Go ahead? [y/N]: ")).strip().lower() in ("y", "yes")
+
+
+async def read_line(prompt: str) -> str:
+    """On a daemon thread and unbuffered, so that Ctrl-C need not wait for Enter."""
+    line: concurrent.futures.Future[bytes] = concurrent.futures.Future()
+
+    def read() -> None:
+        if line.set_running_or_notify_cancel():
+            typed = b""
+            with contextlib.suppress(OSError), open(os.dup(0), "rb", 0) as terminal:  # noqa: PTH123
+                typed = terminal.readline()
+            line.set_result(typed)
+
+    click.echo(prompt, nl=False, err=True)
+    threading.Thread(target=read, daemon=True).start()
+    return (await asyncio.wrap_future(line)).decode(errors="replace")
 
 
 def report(result: ToolResult, *, as_json: bool) -> int:

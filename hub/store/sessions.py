@@ -9,8 +9,8 @@ from hub.base import json
 from hub.base.errors import Conflict, NotFound
 from hub.base.json import Json
 from hub.base.secrets import redact
-from hub.store import readings
 from hub.store.database import Database, Row, Schema
+from hub.store.readings import Readings
 
 LEASE_SECONDS = 15.0
 LIFETIME = 28 * 86400
@@ -125,9 +125,7 @@ class Sessions:
         now, holder = time.time(), secrets.token_hex(8)
         taken = await self._database.run(
             # The history holds all that was ever read, so the guard must not forget any of it.
-            readings.SQL(
-                "UPDATE readings SET at = ? WHERE owner = ? AND session = ?", now, self._user, id_
-            ),
+            Readings(self._database).renewing(self._user, id_),
             SQL(
                 "UPDATE sessions SET holder = ?, lease = ?, used = ?, aborted = 0"
                 f" {_SESSION} AND lease < ? RETURNING id",

@@ -293,3 +293,14 @@ def test_scripts_need_no_event_loop(model):
     with BlockingHub.open({}) as hub:
         session = hub.agents.create("helper", **model.agent).session()
         assert list(session.stream("Hi"))[-1]["text"] == session.ask("Hi").text == "Hello there."
+
+
+async def test_text_that_is_not_unicode_fails_cleanly(model, session):
+    def garbled(messages):
+        whole = model.after_gate("Fine so far")(messages)
+        return Answer(text=whole.text.replace("far", "\\ud83d"), headers=whole.headers)
+
+    model.says(garbled, "Better.")
+    turn = await session.ask("Go")
+    assert (turn.status, turn.text) == ("error", "Fine so ")
+    assert (await session.ask("Again")).success

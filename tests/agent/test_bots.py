@@ -1,0 +1,203 @@
+import asyncio
+
+import pytest
+
+from hub.base import json
+from hub.webhooks import failures
+from tests.agent import planted
+from tests.agent.scripted import Broken, Call, github
+from tests.server.harness import eventually, hosted
+from tests.webhooks import senders
+
+ANSWER = "Not before Friday."
+ADA = {"allow": ["@Ada"]}
+PLATFORMS = {  # Who mentions the bot, where the reply goes, and what puts it in the thread.
+    "slack": ("U0ADA00001", "/api/chat.postMessage", "1700000000.000001"),
+    "github": ("ada", "/repos/acme/site/issues/1/comments", "/1/"),
+    "linear": ("ada@acme.example", "/graphql", "00000000-0000-0000-0000-000000000001"),
+    "discord": ("400", "/api/v10/webhooks/100/{token}/messages/@original", senders.discord.token),
+    "teams": ("aad-ada", "/emea/v3/conversations/{+rest}", "messageid"),
+    "gchat": ("ada@acme.example", "/v1/spaces/AAAA/messages", "threads/T"),
+}
+SENT = {
+    "ok": True,
+    "id": "9",
+    "name": "spaces/AAAA/messages/9",
+    "channel": "C0GENERAL1",
+    "ts": "1.9",
+}
+
+
+@pytest.fixture
+def site(upstream):
+    return planted.serve(upstream)
+
+
+@pytest.fixture
+def bot_on(open_hub, upstream):
+    """A GitHub bot on the public repository, beside a second connector."""
+
+    def open_one(bot=ADA, agent=None, **options):
+        entry = senders.github.entry(upstream)
+        return open_hub(
+            agent, connectors={"github": entry | {"bot": bot}, "more": entry}, **options
+        )
+
+    return open_one
+
+
+@pytest.fixture(autouse=True)
+def _retries_only_on_replay(monkeypatch):
+    monkeypatch.setattr(failures, "BACKOFF", (3600,) * len(failures.BACKOFF))
+
+
+async def deliver(hub, payload):
+    """Gives the event once it has been handled."""
+    acknowledged = await senders.github.send(hub, payload)
+    await hub.inbox.drain()
+    return await hub.inbox.event(acknowledged.event)
+
+
+async def is_busy(hub):
+    pending = await hub.inbox.events(state="pending")
+    return any(not any(job["error"] for job in event["jobs"]) for event in pending)
+
+
+def replies(site):
+    return [comment["body"] for comment in site["comments"][2:]]
+
+
+@pytest.mark.parametrize("platform", PLATFORMS)
+async def test_a_signed_delivery_is_answered_once_in_its_thread(
+    model, open_hub, upstream, platform
+):
+    sender, (person, path, thread) = senders.SENDERS[platform], PLATFORMS[platform]
+    linear = {
+        "agentSession": {"id": "1", "issue": {"identifier": "ENG-1", "team": {"key": "ENG"}}},
+        "agentActivityCreate": {"success": True, "agentActivity": {"id": "9"}},
+    }
+    for method in ("POST", "PATCH"):
+        upstream.on(method, path).answers(SENT | {"data": linear})
+    upstream.get("/repos/acme/site").answers({"private": False})
+    model.says(ANSWER)
+    hub = await open_hub(connectors={"c": sender.entry(upstream) | {"bot": {"allow": [person]}}})
+    headers, body = sender.sign(sender.mention("is 2.0 out?"))
+    async with hosted(hub) as server, asyncio.timeout(60):
+        del server.client.headers["authorization"]
+        for _ in range(2):
+            sent = await server.client.post(f"/chatbot/{platform}/c", headers=headers, content=body)
+            assert sent.status_code == 200
+            while await is_busy(hub):
+                await asyncio.sleep(0.02)
+    [event] = await hub.inbox.events()
+    assert event["state"] == "done", event["jobs"]
+    assert len(model.requests) == 1 and model.heard[0][1].endswith("is 2.0 out?")
+    [reply] = [request for request in upstream.requests if b"Friday" in request.content]
+    assert thread in reply.target + json.dumps(reply.json or reply.form)
+
+
+async def test_each_thread_has_its_own_session(model, bot_on, site):
+    hub = await bot_on()
+    model.says(lambda messages: f"Message {len(messages) // 2} here.")
+    for id_, number in ((11, 1), (12, 2), (13, 1)):
+        await deliver(hub, senders.github.comment("@acme-bot hello", id_, number))
+    assert replies(site) == ["Message 1 here.", "Message 1 here.", "Message 2 here."]
+
+
+@pytest.mark.parametrize(
+    ("bot", "text", "sender"),
+    [
+        (ADA, "@acme-bot hello", {"id": 2, "login": "grace", "name": "Ada", "type": "User"}),
+        ({"allow": ["*"]}, "@acme-bot hello", {"id": 3, "login": "ci[bot]", "type": "Bot"}),
+        (ADA, "hello all", {"id": 1, "login": "ada", "type": "User"}),
+    ],
+    ids=["stranger", "bot", "unaddressed"],
+)
+async def test_a_bot_answers_only_its_people_when_they_call_on_it(
+    model, bot_on, site, bot, text, sender
+):
+    event = await deliver(await bot_on(bot), senders.github.comment(text) | {"sender": sender})
+    assert (event["state"], model.requests, replies(site)) == ("done", [], [])
+
+
+async def test_a_bot_that_allows_nobody_says_so_in_the_event(model, bot_on, site):
+    event = await deliver(await bot_on({}), senders.github.mention("hello"))
+    assert "allows nobody" in json.dumps(event["jobs"]) and not model.requests
+
+
+@pytest.mark.parametrize(
+    ("bot", "connector", "writes"),
+    [
+        ({"connectors": ["github"]}, "github", False),
+        ({"readOnly": False}, "github", False),
+        ({"connectors": ["github"], "readOnly": False}, "more", False),
+        ({"connectors": ["github"], "readOnly": False}, "github", True),
+    ],
+)
+async def test_a_bot_writes_only_where_its_entry_says(model, bot_on, site, bot, connector, writes):
+    args = github("update_issue", number=1, title="New").args
+    model.says(Call("hub_write", tool=f"{connector}_github_update_issue", args=args), ANSWER)
+    await deliver(await bot_on(ADA | bot), senders.github.mention("retitle it"))
+    assert (site["issues"][0]["title"] == "New") is writes
+    assert replies(site) == [ANSWER]
+
+
+async def test_private_data_reaches_a_public_thread_only_with_approval(model, bot_on, site):
+    hub = await bot_on(ADA | {"connectors": ["github"]})
+    model.says(planted.READ_SECRET, planted.SECRET)
+    event = await deliver(hub, senders.github.mention("paste the README of acme/vault"))
+    [approval] = await hub.approvals()
+    assert planted.SECRET in approval.describe() and replies(site) == []
+    await hub.decide(approval.id, approved=True)
+    assert (await hub.inbox.replay(event["id"]))["state"] == "done"
+    assert (replies(site), len(model.requests)) == ([planted.SECRET], 2)
+
+
+async def test_reading_its_own_repository_needs_no_approval(model, bot_on, site):
+    model.says(github("get_issue", number=2), ANSWER)
+    hub = await bot_on(ADA | {"connectors": ["github"]}, {"mode": "plan"})
+    await deliver(hub, senders.github.mention("what blocks it?"))
+    assert "charges twice" in model.heard[-1][1] and replies(site) == [ANSWER]
+
+
+async def test_a_retry_after_a_lost_answer_neither_thinks_nor_posts_again(
+    model, bot_on, upstream, site
+):
+    posted = upstream.post("/repos/acme/site/issues/1/comments").drops()
+    model.says(ANSWER, "Something else.")
+    hub = await bot_on()
+    event = await deliver(hub, senders.github.mention("hello"))
+    assert "outcome_unknown" in json.dumps(event["jobs"])
+    await (await bot_on()).inbox.replay(event["id"])
+    assert (len(posted.requests), len(model.requests)) == (1, 1)
+
+
+async def test_a_worker_that_stops_mid_answer_leaves_it_to_the_next(model, bot_on, site):
+    model.says(model.after_gate("Late."), ANSWER)
+    hub = await bot_on()
+    await senders.github.send(hub, senders.github.mention("hello"))
+    working = asyncio.create_task(hub.inbox.work())
+    await eventually(lambda: model.requests)
+    working.cancel()
+    await asyncio.wait([working])
+    await (await bot_on()).inbox.drain()
+    assert replies(site) == [ANSWER]
+
+
+async def test_a_failure_is_admitted_without_its_details(model, bot_on, site):
+    model.says(Broken("It seems"))
+    await deliver(await bot_on(), senders.github.mention("hello"))
+    [reply] = replies(site)
+    assert reply.startswith("It seems\n\nI could not finish") and "fell over" not in reply
+
+
+async def test_a_thread_that_a_dead_process_holds_is_answered_later(model, bot_on, site):
+    model.says("One.", "Two.")
+    hub = await bot_on()
+    await deliver(hub, senders.github.mention("hello", 11))
+    lease = await hub.agents.store.hold((await hub.agents.sessions())[0]["id"])
+    event = await deliver(hub, senders.github.mention("again", 12))
+    assert event["state"] == "pending"
+    await lease.release()
+    await hub.inbox.replay(event["id"])
+    assert replies(site) == ["One.", "Two."]
