@@ -1,6 +1,7 @@
 """`hub.inbox`."""
 
 import asyncio
+import contextlib
 from collections import defaultdict
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass, field
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from hub.base import json
 from hub.base.caller import LOCAL_USER
-from hub.base.errors import InvalidInput, NotFound
+from hub.base.errors import HubError, InvalidInput, NotFound
 from hub.base.events import log
 from hub.base.json import Json
 from hub.base.memory import MIB, Memory
@@ -63,6 +64,17 @@ class Inbox:
             shared.warned.put((connector[:100], answer.status), True, seconds=WARNING_SECONDS)
             log.warning("Refused a delivery for %r: %s", connector[:100], redact(answer.reason))
         return answer
+
+    async def prepare(self) -> None:
+        """Load now what the first deliveries would wait for, if any connector may receive."""
+        with contextlib.suppress(HubError):  # A delivery is told what is wrong.
+            connections = (await self._hub.catalog.current()).snapshot.connections.values()
+            if any(each.entry.extras or each.found.keys() - {None} for each in connections):
+                await self.last_seq()
+                for each in connections:
+                    if each.entry.enabled and not each.problem:
+                        intake.receiver_of(each.connector)
+                await self._hub.workflows.problems()
 
     async def work(self) -> None:
         """Handle events until cancelled."""

@@ -18,6 +18,7 @@ from hub.webhooks import triggers
 async def working(site: Site) -> AsyncIterator[None]:
     for problem in triggers.problems(site.hub.services.source.current()):
         log.warning("%s", problem)
+    await site.hub.inbox.prepare()
     worker = asyncio.create_task(site.hub.inbox.work())
     try:
         yield
