@@ -61,6 +61,8 @@ def _foreign_kind(connection: Connection, token: str) -> str | None:
 
 async def _check(connection: Connection) -> Mapping[str, Json]:
     ctx = context.CallContext(connection)
+    connection.services.pools.of(connection.name)
+    await asyncio.sleep(0)  # Opening a pool, here or in a check beside this one, is not latency.
     begun = time.perf_counter()
     try:
         async with ctx.running(min(CHECK_SECONDS, connection.entry.timeout), patient=False):

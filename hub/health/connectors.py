@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from hub.base.caller import Caller
@@ -30,13 +30,15 @@ async def examine(hub: "Hub", name: str | None, *, fresh: bool) -> dict[str, dic
     """Every connector that the caller may use, or the one of this name."""
     catalog = await hub.catalog.current()
     chosen = _chosen(catalog, hub.caller, name)
-    verdicts, credentials = await asyncio.gather(
+    verdicts, credentials, saved = await asyncio.gather(
         asyncio.gather(*(verdict(each, catalog, fresh=fresh) for each in chosen)),
         asyncio.to_thread(lambda: [_credential(each) for each in chosen]),
+        asyncio.to_thread(_saved, hub),
     )
     catalog = await hub.catalog.current()  # A check may have discovered tools.
     return {
         connection.name: _described(connection, found, credential)
+        | {"saved": connection.name in saved}
         | {"tools": _tools(connection, catalog, hub.caller) if "at" in found else None}
         for connection, found, credential in zip(chosen, verdicts, credentials, strict=True)
     }
@@ -54,6 +56,13 @@ def _chosen(catalog: Catalog, caller: Caller, name: str | None) -> list[Connecti
         hint = did_you_mean(name[:200], visible) or "See: nikhub connectors list"
         raise ConfigurationError(f"There is no connector {name[:200]!r}.", hint=hint)
     return [visible[name]]
+
+
+def _saved(hub: "Hub") -> Collection[str]:
+    try:
+        return hub.catalog.roster.credentials.store.names()
+    except HubError:  # Each connector that needs the store says what is wrong with it.
+        return ()
 
 
 def _described(
@@ -79,6 +88,7 @@ def _described(
             for name, held in connection.found.items()
             if name
         },
+        "secret_settings": list(connection.manifest.secrets),
         "latency_ms": found.get("latency_ms"),
         "checked_at": found.get("at"),
         "warnings": list(_warnings(connection, found, credential)) if "at" in found else [],

@@ -31,11 +31,15 @@ async def report(hub: "Hub", name: str | None = None, *, fresh: bool = True) -> 
     except HubError as error:
         checks = [machine.faulted("config", error)]
     else:
-        examining = connectors.examine(hub, name, fresh=fresh)
         if name is None and hub.caller.user == LOCAL_USER:
-            found, checks = await asyncio.gather(examining, machine.checks(hub, config))
+            # First, so that importing them does not show as the services' latency.
+            plugins = await asyncio.to_thread(lambda: list(machine.plugins(hub.services)))
+            found, checks = await asyncio.gather(
+                connectors.examine(hub, None, fresh=fresh), machine.checks(hub, config)
+            )
+            checks += plugins
         else:
-            found = await examining
+            found = await connectors.examine(hub, name, fresh=fresh)
     healthy = all(each["status"] in ("connected", "disabled") for each in found.values())
     whole = {
         "healthy": healthy and all(check["state"] != "failed" for check in checks),

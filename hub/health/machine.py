@@ -43,7 +43,6 @@ async def checks(hub: "Hub", config: Config) -> list[Check]:
     services = hub.services
     groups = await asyncio.gather(
         _config(hub, config),
-        asyncio.to_thread(list, _plugins(services)),
         asyncio.to_thread(list, _logins(hub.catalog.roster.credentials.store)),
         asyncio.to_thread(_files, services, config),
         asyncio.to_thread(_store, services),
@@ -69,7 +68,7 @@ async def _config(hub: "Hub", config: Config) -> list[Check]:
     return [passed("config", ", ".join(map(str, config.files)) or "no file")]
 
 
-def _plugins(services: Services) -> Iterator[Check]:
+def plugins(services: Services) -> Iterator[Check]:
     """A broken plugin is only a warning here; the connectors that use it fail."""
     sound = []
     for type_ in services.plugins.types:

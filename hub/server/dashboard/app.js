@@ -1,0 +1,98 @@
+// Takes the key, learns who the visitor is, and shows the pages that their role may use.
+
+import { forgetKey, get, hasKey, keepKey, live } from "./api.js";
+import { approvals } from "./approvals.js";
+import { connectors } from "./connectors.js";
+import { badge, button, failure, fill, h, heading, notice, once } from "./dom.js";
+import { events } from "./events.js";
+import { log } from "./log.js";
+import { overview } from "./overview.js";
+import { tools } from "./tools.js";
+
+const PAGES = [
+  { name: "overview", title: "Overview", show: overview, needs: "person" },
+  { name: "connectors", title: "Connectors", show: connectors, needs: "person" },
+  { name: "tools", title: "Tools", show: tools },
+  { name: "approvals", title: "Approvals", show: approvals, needs: "person" },
+  { name: "log", title: "Log", show: log, needs: "person" },
+  { name: "events", title: "Events", show: events, needs: "operator" },
+];
+
+const [main, nav, corner] = ["main", "nav", "#visitor"].map((part) => document.querySelector(part));
+let visitor = null;
+let visit = new AbortController();
+let viewing = new AbortController();
+
+const open = () => PAGES.filter((page) => !page.needs || visitor[page.needs]);
+
+async function enter() {
+  leave();
+  const key = location.hash.match(/^#key=(.*)/)?.[1];
+  if (key !== undefined) {
+    keepKey(key);
+    history.replaceState(null, "", location.pathname);
+  }
+  try {
+    const who = await get("whoami");
+    visitor = { ...who, person: who.role !== "agent", operator: who.role === "operator" };
+  } catch (error) {
+    if (error.status !== 401) askForKey(failure(error));
+    return;
+  }
+  const waiting = h("span.badge.warn", { hidden: true });
+  const link = ({ name, title }) => h("a", { href: `#${name}` }, title, name === "approvals" && waiting);
+  fill(nav, open().map(link));
+  fill(
+    corner,
+    visitor.sandbox && badge(["Sandbox", h("span.wide", ": a made-up company")], "warn"),
+    visitor.read_only && badge("read-only"),
+    h("span.muted.wide", visitor.name),
+    hasKey() && button("Lock", () => lock(), "quiet"),
+  );
+  const count = (pending) => Object.assign(waiting, { textContent: pending, hidden: !pending });
+  visitor.countApprovals = count;
+  route();
+  if (visitor.person) live(3, visit.signal, async () => count((await get("approvals")).length));
+}
+
+function leave() {
+  for (const controller of [visit, viewing]) controller.abort();
+  [visit, visitor] = [new AbortController(), null];
+  for (const part of [main, nav, corner]) fill(part);
+  for (const box of document.querySelectorAll("dialog")) box.close();
+}
+
+function lock(reason) {
+  forgetKey();
+  leave();
+  askForKey(reason);
+}
+
+function askForKey(reason) {
+  const key = h("input", { type: "password", required: true, autocomplete: "off", pattern: "[ -~]+" });
+  const onsubmit = once(() => {
+    keepKey(key.value);
+    return enter();
+  });
+  const about = h("p.muted", "Open the link that ", h("code", "nikhub serve"), " printed, or give your key.");
+  const form = [about, reason, h("label", "Key", key), h("button.primary", "Unlock")];
+  fill(main, h("form.card.stack.gate", { onsubmit }, heading("Unlock the dashboard"), form));
+  key.focus();
+}
+
+async function route() {
+  viewing.abort();
+  viewing = new AbortController();
+  const page = open().find(({ name }) => location.hash === `#${name}`) ?? open()[0];
+  const [root, byHand] = [h("div.stack"), nav.contains(document.activeElement)];
+  document.title = `${page.title} · nikhub`;
+  for (const link of nav.children) link.ariaCurrent = link.hash === `#${page.name}` ? "page" : null;
+  fill(main, root);
+  const loading = page.show(root, visitor, viewing.signal);
+  if (byHand) root.querySelector("h1").focus();
+  await loading.catch((error) => root.append(failure(error)));
+}
+
+addEventListener("refused", ({ detail: key }) => lock(key && notice("bad", "That key was refused.")));
+addEventListener("hashchange", () => (location.hash.startsWith("#key=") ? enter() : visitor && route()));
+enter();

@@ -1,0 +1,36 @@
+// The writes that wait for a person's word.
+
+import { ask, get, live, newest, path } from "./api.js";
+import { change } from "./change.js";
+import { button, fill, h, heading, sync, toast } from "./dom.js";
+import { clock } from "./format.js";
+
+const DECIDED = { approve: "Approved. It is sent when the caller repeats the call.", deny: "Denied." };
+
+export async function approvals(root, visitor, signal) {
+  const list = h("div.stack", { "data-empty": "Nothing waits for approval." });
+  const load = newest(
+    () => get("approvals"),
+    (pending) => {
+      visitor.countApprovals(pending.length);
+      sync(list, pending, ({ id }) => id, (approval) => card(approval, load));
+    },
+  );
+  fill(root, heading("Approvals"), list);
+  await live(2, signal, load);
+}
+
+function card({ id, tool, reason, preview, expires_at }, changed) {
+  const decide = (verb) => async () => {
+    await ask("POST", path`approvals/${id}/${verb}`);
+    toast(DECIDED[verb]);
+    await changed();
+  };
+  return h(
+    "article.card.stack",
+    { "aria-label": tool },
+    h("header", h("h2", h("code", tool)), h("span.muted", `${reason} Expires at ${clock(expires_at)}.`)),
+    change(preview, true),
+    h("div.actions", button("Deny", decide("deny")), button("Approve", decide("approve"), "primary")),
+  );
+}

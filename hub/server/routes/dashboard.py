@@ -1,0 +1,81 @@
+"""The dashboard's files, and the reports that it draws."""
+
+import contextlib
+from importlib.resources import files
+from pathlib import PurePath
+from typing import Annotated
+
+from pydantic import Field
+from starlette.responses import Response
+
+from hub.base.errors import HubError, NotFound
+from hub.base.json import Json
+from hub.health import activity, doctor
+from hub.server.access import Access
+from hub.server.replies import PRIVATE
+from hub.server.routing import Area, Visit
+
+area = Area("dashboard")
+
+_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:;"
+    " connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none';"
+    " require-trusted-types-for 'script'; trusted-types 'none'"
+)
+"""Trusted Types with no policy make the browser refuse every way of turning text into markup."""
+_HEADERS = PRIVATE | {"content-security-policy": _POLICY, "referrer-policy": "no-referrer"}
+
+
+@area.get("/", Access.OPEN, documented=False)
+async def page(visit: Visit) -> Response:
+    """The dashboard. It holds no data, and asks for all of it with the visitor's key."""
+    return await asset(visit, "index.html")
+
+
+@area.get("/dashboard/{name}", Access.OPEN, documented=False)
+async def asset(visit: Visit, name: str) -> Response:
+    """One of the dashboard's files."""
+    shipped = {file.name: file for file in (files("hub.server") / "dashboard").iterdir()}
+    if name not in shipped or not (kind := _TYPES.get(PurePath(name).suffix)):
+        raise NotFound("The dashboard has no such file.")
+    return Response(shipped[name].read_bytes(), headers=_HEADERS, media_type=kind)
+
+
+@area.get("/doctor", Access.PERSON)
+async def diagnosis(visit: Visit, name: str | None = None, fresh: bool = False) -> Json:
+    """What `nikhub doctor` reports. `fresh` asks the services even if they answered lately."""
+    return await doctor.report(visit.hub, name, fresh=fresh)
+
+
+@area.get("/stats", Access.PERSON)
+async def statistics(
+    visit: Visit, hours: Annotated[int, Field(ge=1, le=activity.MOST_HOURS)] = 24
+) -> Json:
+    """Calls, errors and latency over the last hours: in all, over time, and by tool."""
+    return await activity.summary(visit.hub.services.store.database, visit.hub.caller.user, hours)
+
+
+@area.get("/connector-types", Access.OPERATOR)
+async def connector_types(visit: Visit) -> Json:
+    """The types that can be added, each with the schema of its own settings that are no secret."""
+    plugins, found = visit.hub.services.plugins, []
+    for type_ in plugins.types:
+        with contextlib.suppress(HubError):  # The doctor's report names a broken plugin.
+            manifest = plugins.manifest(type_)
+            fields = manifest.settings_schema.get("properties", {})
+            plain = {name: field for name, field in fields.items() if name not in manifest.secrets}
+            found.append(
+                {
+                    "type": type_,
+                    "title": manifest.title or type_,
+                    "base_url": manifest.base_url,
+                    "settings": {**manifest.settings_schema, "properties": plain},
+                }
+            )
+    return found

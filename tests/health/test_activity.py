@@ -1,0 +1,74 @@
+import math
+import random
+import time
+from types import SimpleNamespace
+
+import pytest
+
+from hub.health import activity
+from hub.store.log import CallLog, Logged
+from hub.store.sqlite import SQLite
+
+NOW = time.time() // 1
+
+
+@pytest.fixture
+def database():
+    opened = SQLite(None)
+    yield opened
+    opened.close()
+
+
+def figures(calls):
+    times = sorted(call.ms for call in calls)
+
+    def percentile(share):
+        return times[math.ceil(len(times) * share / 100) - 1] if times else None
+
+    return {
+        "calls": len(calls),
+        "writes": sum(call.writes for call in calls),
+        "errors": sum(
+            c.outcome in ("failed", "unknown") and c.decision != "pending" for c in calls
+        ),
+        "median_ms": percentile(50),
+        "p95_ms": percentile(95),
+    }
+
+
+@pytest.mark.parametrize("hours", [1, 24, 7 * 24, activity.MOST_HOURS])
+async def test_the_figures_are_those_counted_one_by_one(database, monkeypatch, hours):
+    monkeypatch.setattr(activity, "time", SimpleNamespace(time=lambda: NOW))
+    chance, log = random.Random(hours), CallLog(database)
+    empty = await activity.summary(database, "ada", hours)
+    assert empty["total"] == figures([])
+    step, starts = empty["step"], [slot["at"] for slot in empty["slots"]]
+    assert starts[-1] <= NOW < starts[-1] + step
+    on_edges = [start + shift for start in starts[:4] for shift in (0, -0.5)]
+    calls = [
+        Logged(
+            id=str(at),
+            at=at,
+            owner="ada" if at in on_edges else chance.choice(["ada", "ada", "grace"]),
+            session=None,
+            interface="python",
+            tool=f"tool_{chance.randrange(5)}",
+            writes=chance.random() < 0.3,
+            decision=chance.choice(["allowed", "allowed", "pending"]),
+            outcome=chance.choice(["ok", "ok", "failed", "unknown", "cancelled"]),
+            ms=round(chance.expovariate(0.01), 1),
+        )
+        for at in [*on_edges, *(chance.uniform(starts[0] - step, NOW) for _ in range(400))]
+    ]
+    await database.run(*(statement for call in calls for statement in log.replacing(call)))
+    ours = [call for call in calls if call.owner == "ada" and call.at >= starts[0]]
+
+    found = await activity.summary(database, "ada", hours)
+    assert found["total"] == figures(ours)
+    assert found["slots"] == [
+        {"at": start, **figures([c for c in ours if start <= c.at < start + step])}
+        for start in starts
+    ]
+    assert {row.pop("tool"): row for row in found["tools"]} == {
+        tool: figures([c for c in ours if c.tool == tool]) for tool in {c.tool for c in ours}
+    }
