@@ -2,12 +2,11 @@
 
 import os
 import pkgutil
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-from cachetools import LRUCache
 
 from hub.base.caller import LOCAL_USER, Caller
 from hub.base.disk import DiskCache
@@ -16,23 +15,28 @@ from hub.base.folders import IN_MEMORY, Folders
 from hub.base.json import Json
 from hub.catalog.live import LiveCatalog
 from hub.catalog.tools import tool_name
-from hub.config import ConfigSource, Entry, HubSettings
+from hub.config import ConfigSource, Entry
+from hub.config.files import Files
+from hub.config.layers import Layer
 from hub.connections.roster import CredentialCallback, Roster
 from hub.connections.services import Services
-from hub.credentials import Credentials, LocalAuthStore, MemoryAuthStore
-from hub.host.manifest import Spec
+from hub.connections.sharing import Sources
+from hub.credentials import AuthStore, Credentials, LocalAuthStore, MemoryAuthStore
 from hub.host.plugins import Plugins
 from hub.store import Store
+from hub.store.choice import database_of, database_url
 from hub.store.database import Database
-from hub.store.sqlite import SQLite
+from hub.team.logins import DatabaseAuthStore
+from hub.team.picks import PickedAuthStore
+from hub.team.residents import Residents
+from hub.team.sealing import Seal
 from hub.transport.pools import Pools
+from hub.workflows.saved import tool_specs
 
 if TYPE_CHECKING:
     import httpx
 
     from hub.sdk import Connector, Sandbox
-
-MOST_ACTIVE_USERS = 2048
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,27 +61,43 @@ class Setup:
 
 class Runtime:
     def __init__(self, setup: Setup) -> None:
-        self.services = services = _assemble(setup)
-        ambient = not services.source.is_given
-        store = LocalAuthStore(services.folders, services.environ) if ambient else MemoryAuthStore()
-        self.credentials = Credentials(services.environ if ambient else {}, store)
-        """The operator's."""
-        self.credentials_for: Callable[[Caller], Credentials] = self._own_credentials
+        self.services = _assemble(setup)
         self.added: dict[str, Entry] = {}
         self.parts: dict[str, Any] = {}
         """What the features built on the hub keep for its lifetime, by name."""
+        self.residents = Residents(self._new_catalog)
         self._callback = setup.credentials
-        self._catalogs: LRUCache[Hashable, LiveCatalog] = LRUCache(MOST_ACTIVE_USERS)
 
     def catalog(self, caller: Caller) -> LiveCatalog:
-        key = (caller.user, *caller.credentials.items())
-        if (catalog := self._catalogs.get(key)) is None:
-            callback = self._callback if caller.user == LOCAL_USER else None
-            credentials = self.credentials_for(caller)
-            roster = Roster(self.services, caller.user, credentials, callback)
-            roster.added = self.added
-            catalog = self._catalogs[key] = LiveCatalog(roster, _saved_tools)
-        return catalog
+        return self.residents.catalog(caller)
+
+    @cached_property
+    def credentials(self) -> Credentials:
+        """The operator's. Replicas share the saved ones, so those are where the rest is."""
+        services = self.services
+        store: AuthStore
+        if database_url(services.source):
+            store = DatabaseAuthStore(services.store, self.seal, LOCAL_USER)
+        elif services.source.is_given:
+            store = MemoryAuthStore()
+        else:
+            store = LocalAuthStore(services.folders, services.environ)
+        return Credentials({} if services.source.is_given else services.environ, store)
+
+    def credentials_for(self, caller: Caller) -> Credentials:
+        """A caller's saved logins, as they have picked among them, and nothing ambient."""
+        if caller.user == LOCAL_USER:
+            store = self.credentials.store
+        else:
+            store = DatabaseAuthStore(self.services.store, self.seal, caller.user)
+        picks = caller.credentials
+        return Credentials({}, PickedAuthStore(store, picks) if picks else store)
+
+    @cached_property
+    def seal(self) -> Seal:
+        services = self.services
+        shared = database_url(services.source) is not None
+        return Seal(services.environ, services.folders.state, shared=shared)
 
     def tour(self) -> list[tuple[str, str, Mapping[str, Json]]]:
         """The steps of every sandbox's tour: a caption, a tool and its arguments."""
@@ -88,15 +108,18 @@ class Runtime:
         ]
 
     def outdate(self) -> None:
-        for catalog in self._catalogs.values():
+        for catalog in self.residents.catalogs():
             catalog.roster.outdate()
 
-    def _own_credentials(self, caller: Caller) -> Credentials:
-        return self.credentials if caller.user == LOCAL_USER else Credentials({}, MemoryAuthStore())
+    def _new_catalog(self, caller: Caller) -> LiveCatalog:
+        who = Caller(user=caller.user, credentials=dict(caller.credentials))
 
+        def sources() -> Sources:
+            return Sources(self.credentials_for(who), self.credentials, who.credentials)
 
-def _saved_tools(settings: HubSettings) -> Sequence[Spec]:
-    return ()
+        roster = Roster(self.services, who.user, sources, self._callback)
+        roster.added = self.added
+        return LiveCatalog(roster, tool_specs)
 
 
 def _assemble(setup: Setup) -> Services:
@@ -105,30 +128,33 @@ def _assemble(setup: Setup) -> Services:
     disk = DiskCache(folders.cache)
     plugins = Plugins(disk, setup.plugins)
     config, sandboxed = setup.config, None
+
+    def ambient() -> ConfigSource:
+        file = Path(setup.config_file) if setup.config_file else None
+        return ConfigSource(environ, Path(setup.cwd or Path.cwd()), folders, file=file)
+
     transports: dict[str, httpx.AsyncBaseTransport] = {}
     if setup.sandbox:
         from hub.transport.sandbox import SandboxTransport
 
         boxes = sandboxes(plugins)
-        entries = {type_: {"type": type_, **box.entry} for type_, box in boxes.items()}
-        config = _overlaid(entries, config or {})
+        entries = {
+            type_: {"type": type_, "shared": True, **box.entry} for type_, box in boxes.items()
+        }
+        config = _overlaid(entries, _for_the_sandbox(ambient()) if config is None else config)
         for type_, box in boxes.items():
             transports[type_] = SandboxTransport(
                 box, folders.state and folders.state / f"{type_}.json"
             )
         sandboxed = {type_: frozenset(box.operations) for type_, box in boxes.items()}
-    if config is None:
-        file = Path(setup.config_file) if setup.config_file else None
-        source = ConfigSource(environ, Path(setup.cwd or Path.cwd()), folders, file=file)
-    else:
-        source = ConfigSource.given(config, folders)
+    source = ambient() if config is None else ConfigSource.given(config, folders)
     return Services(
         environ=environ,
         folders=folders,
         disk=disk,
         source=source,
         plugins=plugins,
-        store=Store(setup.database or SQLite(folders.state)),
+        store=Store(setup.database or database_of(source, folders.state)),
         pools=Pools(lambda name: transports.get(name, setup.transport)),
         sandboxed=sandboxed,
     )
@@ -141,6 +167,25 @@ def _folders(setup: Setup, environ: Mapping[str, str]) -> Folders:
         apart = folders.state and folders.state / "sandbox"
         return replace(folders, state=apart, cache=folders.cache / "sandbox")
     return folders
+
+
+def _for_the_sandbox(source: ConfigSource) -> Mapping[str, Json]:
+    """The user's own settings, but no database; of connectors, only what `--config` adds."""
+    try:
+        settings = source.current().settings
+    except HubError:
+        if source.file:
+            raise
+        return {}
+    hub = {
+        key: getattr(settings, key) for key in ("mode", "expose", "workflows", "triggers", "agents")
+    }
+    server = {key: value for key, value in settings.server.items() if key != "database"}
+    named = source.file and Layer(str(source.file), source.cwd, source.file).read(Files())
+    return {
+        "hub": hub | {"maxTokens": settings.max_tokens, "server": server},
+        "connectors": named.value.get("connectors", {}) if named else {},
+    }
 
 
 def _overlaid(entries: Mapping[str, Json], config: Mapping[str, Json]) -> Mapping[str, Json]:

@@ -4,17 +4,20 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypeAlias
 
 from hub.base import secrets
+from hub.base.caller import LOCAL_USER
 from hub.base.errors import HubError
 from hub.base.json import digest
 from hub.base.tasks import settle
 from hub.config import Config, Entry
-from hub.connections import discovery
+from hub.connections import discovery, sharing
 from hub.connections.connection import Connection
 from hub.connections.services import Services
-from hub.credentials import Credentials, Wanted
+from hub.connections.sharing import LentConnection, OwnConnection, Sources
+from hub.credentials import Credential, Credentials, Wanted
 from hub.host.manifest import Manifest
 from hub.transport.origins import origin_of
 
@@ -36,69 +39,96 @@ class Roster:
         self,
         services: Services,
         user: str,
-        credentials: Credentials,
+        sources: Callable[[], Sources],
         callback: CredentialCallback | None = None,
     ) -> None:
         self.services = services
         self.user = user
-        self.credentials = credentials
+        self._find_sources = sources
+        self._is_operator = user == LOCAL_USER
         self._callback = callback
         self._building = asyncio.Lock()
         self._snapshot: Snapshot | None = None
+        self._config: Config | None = None
         self._version: Hashable = None
         self._recheck_at: float | None = None
         self.added: dict[str, Entry] = {}
         """Connectors of the program's own, beside the configured ones."""
 
+    @cached_property
+    def _sources(self) -> Sources:
+        """Found late, since the config says where the operator's logins are."""
+        return self._find_sources()
+
+    @property
+    def credentials(self) -> Credentials:
+        """Those that this user signs in to and out of."""
+        return self._sources.own
+
     async def current(self) -> Snapshot:
         """The same object until something changes. Raises if a config file is unusable."""
-        if self._snapshot and self._is_current(self._snapshot):
+        if self._snapshot and self._is_current():
             return self._snapshot
         async with self._building:
-            if not (self._snapshot and self._is_current(self._snapshot)):
+            if not (self._snapshot and self._is_current()):
                 self._snapshot = await self._rebuild(self._snapshot)
             return self._snapshot
 
     def outdate(self) -> None:
         self._version = None
 
-    def _is_current(self, snapshot: Snapshot) -> bool:
+    def leave(self, staying: Sequence["Roster"] = ()) -> None:
+        """Close what this roster's connectors keep open, unless one that stays has it too."""
+        self._close(_hashes(self._snapshot).difference(*(_hashes(r._snapshot) for r in staying)))
+
+    def _close(self, hashes: set[str]) -> None:
+        for gone in hashes:
+            self.services.chores.start(self.services.kept.close(gone))
+
+    def _is_current(self) -> bool:
         if self._recheck_at and time.monotonic() > self._recheck_at:
             return False
-        return snapshot.config is self.services.source.current() and self._version == self._now()
+        return self._config is self.services.source.current() and self._version == self._now()
 
     def _now(self) -> Hashable:
         variables = map(self.services.environ.get, self.services.plugins.inventory.variables)
-        return self.credentials.version(), *variables
+        own, operators = self._sources.own, self._sources.operators
+        versions = operators.version(), None if self._is_operator else own.version()
+        return versions, self.services.plugins.version(), *variables
 
     async def _rebuild(self, old: Snapshot | None) -> Snapshot:
         if old:
             self.services.plugins.rescan()
-        version, config = self._now(), self.services.source.current()
+        config = self.services.source.current()
+        version, is_same_config = self._now(), config is self._config
         entries = [*config.entries.values(), *self._implied(config), *self.added.values()]
         if self._callback:
             entries = [await self._with_given_secrets(entry, self._callback) for entry in entries]
         fresh = await asyncio.to_thread(self._connect_all, config, entries)
         unsettled = self._callback or any(connection.problem for connection in fresh)
         self._recheck_at = time.monotonic() + RECHECK_SECONDS if unsettled else None
-        self._version = version
+        self._version, self._config = version, config
         before = old.connections if old else {}
         now = {new.name: _unless_same(new, before.get(new.name)) for new in fresh}
-        if old and old.config is config and now == before:
+        if old and is_same_config and now == before:
             return old
         by_type: dict[str, list[Connection]] = {}
         for connection in now.values():
             connection.siblings = by_type.setdefault(connection.entry.type, [])
             connection.siblings += [connection] if connection.entry.enabled else []
-        for gone in {c.hash for c in before.values()} - {c.hash for c in now.values()}:
-            self.services.chores.start(self.services.kept.close(gone))
+        snapshot = Snapshot(config if self._is_operator else self._users_view(config), now)
+        self._close(_hashes(old) - _hashes(snapshot))
         if old:
             self.services.events.emit("config:changed", user=self.user)
-        return Snapshot(config, now)
+        return snapshot
+
+    def _users_view(self, config: Config) -> Config:
+        downloads = config.settings.downloads / "users" / digest(self.user)
+        return replace(config, settings=replace(config.settings, downloads=downloads))
 
     def _implied(self, config: Config) -> list[Entry]:
         """A service's usual variable stands for a connector until one of its type is set up."""
-        if self.services.source.is_given:
+        if self.services.source.is_given or not self._is_operator:
             return []
         taken = {entry.type for entry in config.entries.values()}
         taken |= config.entries.keys() | config.switched_off
@@ -110,7 +140,7 @@ class Roster:
         return [Entry(type_, type_) for type_ in sorted(types - taken)]
 
     async def _with_given_secrets(self, entry: Entry, callback: CredentialCallback) -> Entry:
-        if entry.problem or not entry.enabled:
+        if entry.problem or not entry.enabled or not self._is_lent(entry):
             return entry
         try:
             manifest = self.services.plugins.manifest(entry.type)
@@ -126,13 +156,28 @@ class Roster:
     def _connect_all(self, config: Config, entries: Sequence[Entry]) -> list[Connection]:
         enabled = [entry.type for entry in entries if entry.enabled]
         counts = {type_: enabled.count(type_) for type_ in set(enabled)}
-        return [self._connect(config, entry, counts.get(entry.type, 0)) for entry in entries]
+        found = (self._connect(config, entry, counts.get(entry.type, 0)) for entry in entries)
+        return [connection for connection in found if self._is_offered(connection)]
+
+    def _is_lent(self, entry: Entry) -> bool:
+        """Whether the operator's secrets for this entry are this user's to use."""
+        return self._is_operator or entry.shared or entry.name in self.added
+
+    def _is_offered(self, connection: Connection) -> bool:
+        """One that needs no credential acts with the server's own powers, as a child process does.
+
+        What is wrong with an entry may quote the config, and is for the operator to mend.
+        """
+        if self._is_lent(connection.entry):
+            return True
+        return connection.entry.problem is None and connection.manifest.credential_required
 
     def _connect(self, config: Config, entry: Entry, siblings: int) -> Connection:
-        secrets.remember(entry.credential)
-        connection = Connection(
+        with sharing.masked_for_all():
+            secrets.remember(entry.credential)
+        connection = (Connection if self._is_operator else LentConnection)(
             services=self.services,
-            credentials=self.credentials,
+            credentials=self._sources.operators,
             user=self.user,
             entry=entry,
             manifest=Manifest(type=entry.type),
@@ -142,10 +187,16 @@ class Roster:
             return connection
         try:
             connection.manifest = self.services.plugins.manifest(entry.type)
-            connection.wanted = self._wanted(config, connection, siblings)
+            with sharing.masked_for_all():
+                connection.wanted = self._wanted(config, connection, siblings)
             self._check_settings(connection)
-            found = {name: self.credentials.peek(w) for name, w in connection.wanted.items()}
-            connection.found = {name: value for name, value in found.items() if value}
+            if self._signs_as_self(connection):
+                connection = self._as_own(connection)
+                connection.wanted = self._wanted(config, connection, siblings)
+                connection.found = _peeked(connection)
+            else:
+                with sharing.masked_for_all():
+                    connection.found = _peeked(connection)
         except HubError as error:
             connection.problem = error
             return connection
@@ -153,6 +204,28 @@ class Roster:
             connection.known = self.services.store.shelf.get(self.user, f"health:{connection.hash}")
             connection.discovered = discovery.stored(connection)
         return connection
+
+    def _signs_as_self(self, connection: Connection) -> bool:
+        """A user's own login comes before a shared one, and the two are never mixed."""
+        entry, field = connection.entry, connection.manifest.credential_field
+        if entry.name in self._sources.picked or not self._is_lent(entry):
+            return True
+        store = self._sources.own.store
+        return not self._is_operator and store.get(entry.name, field, reveal=False) is not None
+
+    def _as_own(self, lent: Connection) -> Connection:
+        entry = sharing.without_secrets(lent.entry, lent.manifest.secrets)
+        if self._is_lent(entry) and (wanted := lent.wanted.get(sharing.CLIENT_SECRET)):
+            with sharing.masked_for_all():
+                if secret := lent.credentials.resolve(wanted):
+                    entry = replace(entry, extras={**entry.extras, wanted.field: secret.value})
+        return OwnConnection(
+            services=self.services,
+            credentials=self._sources.own,
+            user=self.user,
+            entry=entry,
+            manifest=lent.manifest,
+        )
 
     def _wanted(
         self, config: Config, connection: Connection, siblings: int
@@ -175,6 +248,7 @@ class Roster:
             vendor_variables=[name for name in variables if not name.startswith("NIKCLI_")],
             siblings=siblings,
             implied=entry.name not in config.entries,
+            misnamed=entry.name != entry.type and entry.name in self.services.plugins.types,
         )
         wanted: dict[str | None, Wanted] = {None: credential}
         for name in manifest.secrets:
@@ -194,6 +268,15 @@ class Roster:
 
             read_settings(connection.connector, entry, {})
             self.services.disk.write(name, None, True)
+
+
+def _peeked(connection: Connection) -> dict[str | None, Credential]:
+    found = {name: connection.credentials.peek(w) for name, w in connection.wanted.items()}
+    return {name: credential for name, credential in found.items() if credential}
+
+
+def _hashes(snapshot: Snapshot | None) -> set[str]:
+    return {connection.hash for connection in snapshot.connections.values()} if snapshot else set()
 
 
 def _unless_same(new: Connection, old: Connection | None) -> Connection:

@@ -28,6 +28,8 @@ class Role(enum.Enum):
     NOBODY = enum.auto()
     LOCAL = enum.auto()
     """A plain local request with no key, while none is configured."""
+    MONITOR = enum.auto()
+    """Reads the metrics, and nothing else."""
     AGENT = enum.auto()
     """Calls tools, but can neither approve nor configure."""
     USER = enum.auto()
@@ -42,6 +44,7 @@ class Access(enum.Enum):
     ACCOUNT = frozenset({Role.LOCAL, Role.USER, Role.OPERATOR})
     CALLER = frozenset({Role.AGENT, Role.USER, Role.OPERATOR})
     PERSON = frozenset({Role.USER, Role.OPERATOR})
+    MONITOR = frozenset({Role.MONITOR, Role.OPERATOR})
     OPERATOR = frozenset({Role.OPERATOR})
 
     def admits(self, role: Role) -> bool:
@@ -55,6 +58,8 @@ class Visitor:
     """Of the key or user, and no secret. An agent's session over HTTP goes by it."""
     caller: Mapping[str, Json] = field(default_factory=dict)
     """The fields of `Caller` that are this visitor's own."""
+    expires_at: float | None = None
+    """When their API key ends, if it does."""
 
 
 NOBODY = Visitor(Role.NOBODY, "nobody")

@@ -1,10 +1,9 @@
 """The ASGI application: admits a request, runs its route, and sends what that returns."""
 
-import asyncio
 import contextlib
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import Any
 
 import anyio
@@ -15,12 +14,18 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from hub.base import secrets
+from hub.base.caller import LOCAL_USER
 from hub.base.errors import HubError, InvalidInput, NotFound, ToolError
 from hub.base.events import log
 from hub.calls.result import ToolResult
 from hub.server import replies
-from hub.server.routing import Area, Route, Visit
+from hub.server.access import NOBODY, Role
+from hub.server.routing import PICKS_HEADER, Area, Route, Visit
 from hub.server.site import Site
+from hub.team.picks import read_picks
+
+READMIT_SECONDS = 0.5
 
 
 def application(site: Site, areas: Sequence[Area]) -> Starlette:
@@ -74,26 +79,41 @@ class _Endpoint:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         route = self._routes.get(scope["method"]) or self._routes["GET"]  # For HEAD.
-        request, begun = Request(scope, receive), time.perf_counter()
-        response = await self._respond(route, request)
-        self._site.hub.services.events.emit(
-            "http:request",
-            method=route.method,
-            route=route.path,
-            status=getattr(response, "status_code", None),
-            ms=round((time.perf_counter() - begun) * 1000, 1),
-        )
-        if route.method == "GET" and not hasattr(response, "body"):
-            await _until(self._site.closing, response, scope, receive, send)
-        else:
-            await response(scope, receive, send)
-
-    async def _respond(self, route: Route, request: Request) -> ASGIApp:
-        site = self._site
+        exchange = _Exchange(self._site, route, Request(scope, receive))
+        outer = secrets.owner.set(None)  # A kept-alive connection hands its context on.
         try:
-            visitor = await site.gate.admit(request, route.access)
-            visit = Visit(site.hub.acting_as(**visitor.caller), visitor, request, site)
-            return _response(await route.answer(visit), route.status)
+            with self._site.span(route.method, route.path, exchange.request.headers):
+                await exchange.run(scope, receive, send)
+        finally:
+            secrets.owner.reset(outer)
+
+
+class _Exchange:
+    """One request and its response."""
+
+    def __init__(self, site: Site, route: Route, request: Request) -> None:
+        self.request = request
+        self._site = site
+        self._route = route
+        self._visitor = NOBODY
+        self._begun = time.perf_counter()
+
+    async def run(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def reporting(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                self._report(message["status"])
+            await send(message)
+
+        response = await self._respond()
+        if self._route.method == "GET" and not hasattr(response, "body"):
+            await _until(self._welcome_ends, response, scope, receive, reporting)
+        else:
+            await response(scope, receive, reporting)
+
+    async def _respond(self) -> ASGIApp:
+        route = self._route
+        try:
+            return _response(await route.answer(await self._visit()), route.status)
         except HubError as error:
             return replies.of_error(error)
         except ClientDisconnect:
@@ -101,6 +121,38 @@ class _Endpoint:
         except Exception:
             log.exception("%s %s failed", route.method, route.path)
             return replies.of_error(ToolError("The server failed.", hint="See its log."), 500)
+
+    async def _visit(self) -> Visit:
+        site, request = self._site, self.request
+        self._visitor = visitor = await site.gate.admit(request, self._route.access)
+        hub = site.hub.acting_as(**visitor.caller)
+        if hub.caller.user != LOCAL_USER:
+            secrets.owner.set(hub.caller.user)
+        if visitor.role in (Role.AGENT, Role.USER):  # No agent keeps its user from stopping it.
+            site.rates.count((hub.caller.user, visitor.role))
+        if visitor is not NOBODY and (picked := request.headers.getlist(PICKS_HEADER)):
+            hub = hub.acting_as(credentials=read_picks(",".join(picked)))
+        return Visit(hub, visitor, request, site)
+
+    async def _welcome_ends(self) -> None:
+        """Return at shutdown, or once the visitor's key has expired or been revoked."""
+        site = self._site
+        with contextlib.suppress(HubError):
+            while not site.closing.is_set():
+                with anyio.move_on_after(READMIT_SECONDS):
+                    await site.closing.wait()
+                await site.gate.admit(self.request, self._route.access)
+
+    def _report(self, status: int) -> None:
+        self._site.hub.services.events.emit(
+            "http:request",
+            method=self._route.method,
+            route=self._route.path,
+            status=status,
+            ms=round((time.perf_counter() - self._begun) * 1000, 1),
+            user=self._visitor.caller.get("user", LOCAL_USER),
+            visitor=self._visitor.name,
+        )
 
 
 def _response(answer: Any, status: int) -> ASGIApp:
@@ -112,9 +164,13 @@ def _response(answer: Any, status: int) -> ASGIApp:
 
 
 async def _until(
-    closing: asyncio.Event, stream: ASGIApp, scope: Scope, receive: Receive, send: Send
+    ending: Callable[[], Awaitable[None]],
+    stream: ASGIApp,
+    scope: Scope,
+    receive: Receive,
+    send: Send,
 ) -> None:
-    """Run a response that has no end of its own, and end it cleanly at shutdown."""
+    """Run a response that has no end of its own, and end it cleanly when `ending` returns."""
     is_open = False
 
     async def tracked(message: Message) -> None:
@@ -124,11 +180,11 @@ async def _until(
 
     async with anyio.create_task_group() as tasks:
 
-        async def stop_at_closing() -> None:
-            await closing.wait()
+        async def stop() -> None:
+            await ending()
             tasks.cancel_scope.cancel()
 
-        tasks.start_soon(stop_at_closing)
+        tasks.start_soon(stop)
         await stream(scope, receive, tracked)
         tasks.cancel_scope.cancel()
     if is_open:

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 from hub.base.errors import ConfigurationError
 from hub.config import HubSettings
+from hub.team.settings import TeamSettings
 
 
 @dataclass(frozen=True)
 class Settings:
     origins: frozenset[str]
     """Where browsers see this server, if not at the address that it listens on."""
+    team: TeamSettings
     warnings: Sequence[str]
 
     @classmethod
@@ -31,5 +33,6 @@ class Settings:
             )
         return cls(
             origins=frozenset(str(each).strip().rstrip("/").lower() for each in origins),
+            team=TeamSettings.of(hub),
             warnings=[str(error) for error in failed],
         )

@@ -1,11 +1,17 @@
 """What the routes of one running server share."""
 
 import asyncio
-from typing import Any
+import contextlib
+from collections.abc import Callable, Mapping
+from typing import Any, TypeAlias
 
 from hub.core import Hub
 from hub.server.access import Gate
 from hub.server.settings import Settings
+from hub.team.rates import Rates
+
+Span: TypeAlias = Callable[[str, str, Mapping[str, str]], contextlib.AbstractContextManager[object]]
+"""Surrounds a request, given its method, route and headers."""
 
 _REACHED_AT = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
@@ -20,6 +26,8 @@ class Site:
         self.gate = Gate(
             services.environ, services.folders.state, self.settings.origins, address[0]
         )
+        self.rates = Rates(self.settings.team.rate_limit)
+        self.span: Span = lambda *_: contextlib.nullcontext()
         self.closing = asyncio.Event()
         """Set when the shutdown begins."""
         self.parts: dict[str, Any] = {}

@@ -8,7 +8,7 @@ import asyncio
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
@@ -19,11 +19,28 @@ Row: TypeAlias = dict[str, Any]
 
 MOST_WAITING = 50_000
 """Deferred statements beyond this are dropped, rather than let a stuck disk fill memory."""
+MOST_IN_BATCH = 500
 BATCH_SECONDS = 0.05
+LOCK_SECONDS = 60
 
 
 class StoreError(ConfigurationError):
     """The store cannot be read or written."""
+
+
+class Unreachable(StoreError):
+    """The database's server is away, perhaps only for a moment."""
+
+
+def lock_timeout() -> StoreError:
+    return StoreError(
+        f"Another process has held a lock in the store for {LOCK_SECONDS} s.",
+        hint="Stop the nikhub process that is stuck, and try again.",
+    )
+
+
+def is_read(sql: str) -> bool:
+    return sql.startswith("SELECT")
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,15 +70,18 @@ class Database(abc.ABC):
 
     @abc.abstractmethod
     def transaction(self, *, writes: bool = True) -> AbstractContextManager[Execute]:
-        """Block, and run statements as one. Failures are raised as `StoreError`."""
+        """Block, and run statements as one, with no other writer. Failures are `StoreError`s."""
 
     @abc.abstractmethod
     def peek(self, statement: Statement) -> list[Row]:
-        """Read a few rows that are at most half a second old, fast enough for every call."""
+        """Read a few rows that are at most half a second old, fast enough for every call.
 
-    def exclusive(self) -> AbstractContextManager[Execute]:
-        """A transaction that no other migration overlaps."""
-        return self.transaction()
+        PostgreSQL polls each statement from then on, so there must be few different ones.
+        """
+
+    @abc.abstractmethod
+    def lock(self, name: str) -> AbstractAsyncContextManager[object]:
+        """Held by one task at a time, among all the processes on this database."""
 
     def run_blocking(self, *statements: Statement) -> list[Row]:
         """Run statements in one transaction, after the deferred ones; give the last one's rows."""
@@ -74,7 +94,10 @@ class Database(abc.ABC):
     def defer(self, make: Callable[[], Statement]) -> None:
         """Make and run a statement soon, on another thread. A failure is only a warning."""
         self._waiting.append(make)
-        if self._timer is None:
+        self.flush_soon()
+
+    def flush_soon(self) -> None:
+        if self._waiting and self._timer is None:
             self._timer = timer = threading.Timer(BATCH_SECONDS, self.flush)
             timer.start()
 
@@ -83,14 +106,24 @@ class Database(abc.ABC):
             timer, self._timer = self._timer, None
             if timer:
                 timer.cancel()
-            batch = [self._waiting.popleft()() for _ in range(len(self._waiting))]
             try:
-                if batch:
-                    self._run(batch)
+                while count := min(len(self._waiting), MOST_IN_BATCH):
+                    self._write_out([self._waiting.popleft() for _ in range(count)])
+                    if count < MOST_IN_BATCH:
+                        break
+            except Unreachable:
+                pass
             except StoreError as error:
                 if not self._warned:
                     self._warned = True
                     log.warning("Reads are not being logged. %s", error)
+
+    def _write_out(self, batch: Sequence[Callable[[], Statement]]) -> None:
+        try:
+            self._run([make() for make in batch])
+        except Unreachable:  # They wait for its return.
+            self._waiting.extendleft(reversed(batch))
+            raise
 
     def close(self) -> None:
         self.flush()
@@ -98,7 +131,10 @@ class Database(abc.ABC):
     def _run(self, statements: Sequence[Statement]) -> list[Row]:
         for schema in {schema for schema, _, _ in statements}:
             self.migrate(schema)
-        writes = not all(sql.startswith("SELECT") for _, sql, _ in statements)
+        return self._commit(statements)
+
+    def _commit(self, statements: Sequence[Statement]) -> list[Row]:
+        writes = not all(is_read(sql) for _, sql, _ in statements)
         with self.transaction(writes=writes) as execute:
             return [execute(sql, parameters) for _, sql, parameters in statements][-1]
 
@@ -121,7 +157,7 @@ class Database(abc.ABC):
 
     @contextmanager
     def _migrating(self, schema: Schema) -> Iterator[tuple[Execute, int]]:
-        with self.exclusive() as execute:
+        with self.transaction() as execute:
             execute("CREATE TABLE IF NOT EXISTS versions (name TEXT PRIMARY KEY, version INTEGER)")
             version = _stored_version(execute, schema)
             if version > len(schema.migrations):

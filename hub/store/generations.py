@@ -1,10 +1,21 @@
 """Counters that go into cache keys, so that raising one outdates entries in every process."""
 
+import zlib
 from collections import Counter
+from collections.abc import Hashable, Iterable
 
-from hub.store.database import Database, Schema, Statement, StoreError
+from hub.base.caller import LOCAL_USER
+from hub.store.database import Database, Row, Schema, Statement, StoreError
 
 SQL = Schema("generations", [["CREATE TABLE generations (scope TEXT PRIMARY KEY, count BIGINT)"]])
+
+GROUPS = 64
+UNKNOWN = -1
+
+
+def scope_of(subject: str, user: str) -> str:
+    """Users share a few counters, which keeps them cheap to watch. A neighbour's costs a miss."""
+    return f"{subject}:{zlib.crc32(user.encode()) % GROUPS}"
 
 
 class Generations:
@@ -12,11 +23,14 @@ class Generations:
         self._database = database
         self._here: Counter[str] = Counter()
 
-    def of(self, scope: str) -> tuple[int, int]:
+    def of(self, scope: str, user: str = LOCAL_USER) -> Hashable:
+        """Differs once the scope has advanced, or this user has invalidated their own caches."""
+        if user != LOCAL_USER:
+            return self.of(scope), self.of(scope_of("caches", user))
         try:
             rows = self._database.peek(SQL("SELECT count FROM generations WHERE scope = ?", scope))
         except StoreError:
-            rows = []
+            return self._here[scope], UNKNOWN
         return self._here[scope], rows[0]["count"] if rows else 0
 
     def advancing(self, scope: str) -> Statement:
@@ -27,3 +41,14 @@ class Generations:
             " ON CONFLICT (scope) DO UPDATE SET count = generations.count + 1",
             scope,
         )
+
+    def invalidating(self, user: str, scopes: Iterable[str]) -> list[Statement]:
+        """The operator outdates everyone's caches; anyone else, only their own."""
+        return [*map(self.advancing, scopes if user == LOCAL_USER else [scope_of("caches", user)])]
+
+    def change(self, scope: str, *statements: Statement) -> list[Row]:
+        """Block, and change rows that are cached under a scope; give the last statement's rows."""
+        try:
+            return self._database.run_blocking(self.advancing(scope), *statements)
+        finally:
+            self._here[scope] += 1  # The old rows may have been read again meanwhile.

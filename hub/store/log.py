@@ -1,5 +1,6 @@
 """The call log: who called what, what was decided, and how it ended. Never a read's result."""
 
+import contextvars
 import time
 from dataclasses import dataclass, fields
 
@@ -78,7 +79,8 @@ class CallLog:
         self._swept = 0.0
 
     def add_later(self, entry: Logged) -> None:
-        self._database.defer(lambda: _inserting(entry))
+        context = contextvars.copy_context()  # It says whose secrets to mask.
+        self._database.defer(lambda: context.run(_inserting, entry))
         if entry.at - self._swept > 3600:
             self._swept = entry.at
             self._sweep()
@@ -104,6 +106,13 @@ class CallLog:
             )
         )
         return sorted(map(_decoded, rows), key=lambda row: row["seq"])
+
+    async def users(self) -> list[Row]:
+        """Everyone who has a logged call, with how many and the time of the last."""
+        rows = await self._database.run(
+            SQL("SELECT owner, COUNT(*) AS calls, MAX(at) AS last FROM calls GROUP BY owner")
+        )
+        return [{"user": r["owner"], "calls": r["calls"], "last_call": r["last"]} for r in rows]
 
     def _sweep(self) -> None:
         oldest = time.time() - RETENTION_DAYS * 86400

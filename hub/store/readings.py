@@ -5,10 +5,12 @@ import time
 from hub.base import json
 from hub.base.json import Json
 from hub.base.memory import MIB, Memory
-from hub.store.database import Database, Row, Schema
+from hub.store.database import Database, Row, Schema, Statement
 
 LIFETIME = 12 * 3600
 """Since the session last read anything."""
+LONGEST_PLACE = 200
+"""PostgreSQL indexes no long text. A shortened place counts as elsewhere: the safe side."""
 
 SQL = Schema(
     "readings",
@@ -32,6 +34,8 @@ class Readings:
         self, user: str, session: str, place: str, connector: str, audience: str | None, args: Json
     ) -> None:
         """Note a place, with the arguments by which to learn its audience if that is unknown."""
+        if len(place) > LONGEST_PLACE:
+            place = place[:LONGEST_PLACE] + json.digest(place)
         key, now = (user, session, place), time.time()
         if self._noted.get(key):
             return
@@ -46,6 +50,11 @@ class Readings:
         if now - self._swept > 3600:
             self._swept = now
             self._database.defer(lambda: SQL("DELETE FROM readings WHERE at < ?", now - 30 * 86400))
+
+    def renewing(self, user: str, session: str) -> Statement:
+        """For a session that is taken up again with what it read still in its history."""
+        sql = "UPDATE readings SET at = ? WHERE owner = ? AND session = ?"
+        return SQL(sql, time.time(), user, session)
 
     async def of(self, user: str, session: str) -> list[Row]:
         """A session's places since it last fell silent for its whole lifetime."""

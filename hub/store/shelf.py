@@ -40,9 +40,10 @@ class Shelf:
         )
         self._database.defer(lambda: statement)
 
-    def get(self, user: str, key: str) -> Json:
-        """The value, or None. It may block on the database."""
-        if kept := self._recent.get((user, key)):
+    def get(self, user: str, key: str, *, fresh: bool = False) -> Json:
+        """The value, or None. It may block on the database, and with `fresh` it always asks."""
+        kept = self._recent.get((user, key))
+        if kept and not fresh:
             return json.loads(kept.value)
         try:
             rows = self._database.run_blocking(
@@ -52,5 +53,5 @@ class Shelf:
                 )
             )
         except StoreError:
-            return None
+            return json.loads(kept.value) if kept else None
         return json.loads(rows[0]["value"]) if rows else None

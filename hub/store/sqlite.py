@@ -1,16 +1,27 @@
 """The store in one SQLite file, shared by every process of a user, or in memory."""
 
+import asyncio
 import functools
 import os
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
-from hub.store.database import Database, Execute, Row, Statement, StoreError
+from hub.base.json import digest
+from hub.store.database import (
+    LOCK_SECONDS,
+    Database,
+    Execute,
+    Row,
+    Statement,
+    StoreError,
+    lock_timeout,
+)
 
 BUSY_SECONDS = 10
 
@@ -21,6 +32,7 @@ class SQLite(Database):
         self.path = folder and folder / "nikhub.db"
         self._lock = threading.RLock()
         self._connections: dict[str, sqlite3.Connection] = {}
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     @contextmanager
     def transaction(self, *, writes: bool = True) -> Iterator[Execute]:
@@ -41,6 +53,22 @@ class SQLite(Database):
                 return _execute(self._connection("main"), sql, parameters)
         except (sqlite3.Error, OSError) as error:
             raise self._failure(error) from error
+
+    @asynccontextmanager
+    async def lock(self, name: str) -> AsyncIterator[None]:
+        from filelock import AsyncFileLock
+
+        async with self._locks.setdefault(name, asyncio.Lock()), AsyncExitStack() as held:
+            if self.path:
+                file = self.path.with_name("locks") / digest(name)
+                lock = AsyncFileLock(file, LOCK_SECONDS, thread_local=False, run_in_executor=False)
+                try:
+                    await held.enter_async_context(lock)
+                except TimeoutError:
+                    raise lock_timeout() from None
+                except OSError as error:
+                    raise self._failure(error) from error
+            yield
 
     def close(self) -> None:
         super().close()

@@ -8,7 +8,9 @@ from hub.server.routes import (
     dashboard,
     events,
     mcp,
+    metrics,
     oversight,
+    team,
     tools,
     webhooks,
     workflows,
@@ -16,6 +18,8 @@ from hub.server.routes import (
 
 AREAS = (
     about.area,
+    metrics.area,
+    team.area,
     connectors.area,
     tools.area,
     workflows.area,

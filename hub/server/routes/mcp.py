@@ -23,7 +23,11 @@ def _peer_of(request: Request) -> Peer:
 @contextlib.asynccontextmanager
 async def _sessions(site: Site) -> AsyncIterator[ASGIApp]:
     server = HubServer(_peer_of)
-    manager = StreamableHTTPSessionManager(server, max_request_body_size=MOST_BODY_BYTES)
+    manager = StreamableHTTPSessionManager(
+        server,
+        stateless=bool(site.settings.team.database),  # The next request may reach another replica.
+        max_request_body_size=MOST_BODY_BYTES,
+    )
 
     async def end_subscriptions() -> None:
         await site.closing.wait()

@@ -1,0 +1,130 @@
+"""`nikhub keys`."""
+
+import asyncio
+from dataclasses import asdict
+from datetime import datetime
+
+import click
+
+from hub.base.caller import LOCAL_USER
+from hub.base.errors import InvalidInput
+from hub.cli.support import FAILED, json_option, print_json, print_table, say, warn, with_hub
+from hub.config import MODES
+from hub.core import Hub
+from hub.team import logins, sealing
+from hub.team.keys import ApiKey, ApiKeys, KeyRole, Limits
+
+
+@click.group()
+def keys() -> None:
+    """Manage the team server's API and encryption keys."""
+
+
+@keys.command()
+@click.argument("name")
+@click.option("--user", default=LOCAL_USER, help="Whose key it is; by default the operator's.")
+@click.option(
+    "--role",
+    type=click.Choice(["agent", "user", "monitor"]),
+    default="agent",
+    show_default=True,
+    help="An agent calls tools; a user also approves and signs in; a monitor reads /metrics.",
+)
+@click.option("--tool", "tools", multiple=True, metavar="PATTERN", help="Only these; repeatable.")
+@click.option("--connector", "connectors", multiple=True, help="Only these; repeatable.")
+@click.option("--mode", type=click.Choice(MODES), help="Applies where stricter than the config's.")
+@click.option("--read-only", is_flag=True, help="Allow no write.")
+@click.option("--days", type=float, help="How long it lasts; by default, until it is revoked.")
+@json_option
+@with_hub
+async def create(
+    hub: Hub,
+    name: str,
+    user: str,
+    role: KeyRole,
+    tools: tuple[str, ...],
+    connectors: tuple[str, ...],
+    mode: str | None,
+    read_only: bool,
+    days: float | None,
+    as_json: bool,
+) -> None:
+    """Make an API key, and print it this once."""
+    patterns = [_listed(tools)] if tools else []
+    names = _listed(connectors) if connectors else None
+    limits = Limits(mode=mode, read_only=read_only, tools=patterns, connectors=names)
+    key, token = await ApiKeys(hub.services.store).create(user, name, role, limits, days)
+    if as_json:
+        return print_json(asdict(key) | {"token": token})
+    warn(f"Keep this key: it is not shown again. To end it: nikhub keys revoke {key.id}")
+    return say(token)
+
+
+@keys.command("list")
+@click.option("--user", help="Only this user's.")
+@json_option
+@with_hub
+async def list_(hub: Hub, user: str | None, as_json: bool) -> None:
+    """Show the API keys."""
+    found = await ApiKeys(hub.services.store).of(user)
+    if as_json:
+        return print_json(found)
+    return print_table(map(_row, found)) if found else warn("There is no key.")
+
+
+@keys.command()
+@click.argument("id", required=False)
+@click.option("--user", help="All the keys of this user.")
+@json_option
+@with_hub
+async def revoke(hub: Hub, id: str | None, user: str | None, as_json: bool) -> None:
+    """End an API key, on every replica within a second."""
+    if not (id or user):
+        raise InvalidInput("Say which key.", hint="Give its id, or --user for all of a user's.")
+    store = ApiKeys(hub.services.store)
+    ids = [id] if id else [key.id for key in await store.of(user)]
+    ended = [await store.revoke(each, user) for each in ids]
+    if as_json:
+        return print_json(ended)
+    return say("\n".join(f"Revoked {key.name} of {key.user}." for key in ended) or "There is none.")
+
+
+@keys.command()
+@json_option
+def secret(as_json: bool) -> None:
+    """Print a new encryption key, for NIKHUB_ENCRYPTION_KEYS."""
+    key = sealing.new_key()
+    print_json({"key": key}) if as_json else say(key)
+
+
+@keys.command()
+@json_option
+@with_hub
+async def rotate(hub: Hub, as_json: bool) -> int:
+    """Encrypt all saved credentials again.
+
+    The key is the first in NIKHUB_ENCRYPTION_KEYS, or a new one if that is not set.
+    """
+    done = await asyncio.to_thread(logins.rotate_keys, hub.services.store, hub.runtime.seal)
+    print_json(done) if as_json else say(f"Encrypted again: {done.sealed}.")
+    if done.unreadable:
+        warn(
+            f"No key opens {done.unreadable} more. Add their key to {sealing.VARIABLE} and repeat."
+        )
+    return FAILED if done.unreadable else 0
+
+
+def _listed(given: tuple[str, ...]) -> list[str]:
+    return [word for text in given for word in text.replace(",", " ").split()]
+
+
+def _row(key: ApiKey) -> tuple[object, ...]:
+    limits, until = key.limits, key.expires_at
+    narrowed = [
+        limits.mode,
+        limits.read_only and "read-only",
+        limits.connectors is not None and f"connectors {','.join(limits.connectors)}",
+        *(f"tools {','.join(patterns)}" for patterns in limits.tools),
+        until and f"until {datetime.fromtimestamp(until):%Y-%m-%d %H:%M}",
+    ]
+    return key.id, key.user, key.name, key.role, "; ".join(str(n) for n in narrowed if n)

@@ -1,0 +1,68 @@
+"""What the operator's connectors are to another user, or to a call that picks a credential."""
+
+import contextlib
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+
+from hub.base import secrets
+from hub.base.errors import AuthError
+from hub.config import Entry
+from hub.connections.connection import Connection
+from hub.credentials import Credential, Credentials
+
+CLIENT_SECRET = "clientSecret"
+"""The one secret that a shared connector lends to a user's own login, which it renews."""
+_APP_FIELDS = ("appId", "installation")
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Where one caller's credentials may come from."""
+
+    own: Credentials
+    """Nothing but the caller's saved logins."""
+    operators: Credentials
+    picked: Collection[str] = ()
+    """The connectors for which the caller has chosen a saved credential."""
+
+
+def without_secrets(entry: Entry, names: Collection[str]) -> Entry:
+    extras = {k: v for k, v in entry.extras.items() if k not in names and k not in _APP_FIELDS}
+    return replace(entry, credential=None, extras=extras, unset={})
+
+
+@contextlib.contextmanager
+def masked_for_all() -> Iterator[None]:
+    """Secrets that are read in here are the operator's, whoever is being served."""
+    previous = secrets.owner.set(None)
+    try:
+        yield
+    finally:
+        secrets.owner.reset(previous)
+
+
+class OwnConnection(Connection):
+    """Signed by a saved login or not at all, so no variable or config is a cure."""
+
+    def lacking(self, secret: str | None) -> AuthError:
+        return AuthError(
+            f"You have no such {secret or 'credential'} saved for {self.name}.",
+            hint=self.cure(secret),
+            code="missing",
+        )
+
+    def cure(self, secret: str | None = None) -> str:
+        return f"Sign in on the dashboard, or by PUT /connectors/{self.name}/auth."
+
+
+class LentConnection(Connection):
+    """Signed by the operator's credential, for another user."""
+
+    def secret(self, name: str | None) -> Credential | None:
+        with masked_for_all():
+            return super().secret(name)
+
+    lacking = OwnConnection.lacking
+
+    def cure(self, secret: str | None = None) -> str:
+        return f"Ask the operator, or save your own by PUT /connectors/{self.name}/auth."

@@ -1,0 +1,161 @@
+"""Users, their API keys and their saved credentials."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import AsyncIterator
+from dataclasses import asdict
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from hub.base.caller import LOCAL_USER
+from hub.base.errors import AuthError, PermissionDenied
+from hub.base.json import Json
+from hub.server.access import Access, Role, Visitor
+from hub.server.replies import Unauthorized
+from hub.server.routes.oversight import Seq
+from hub.server.routing import Area, Body, Visit
+from hub.server.site import Site
+from hub.store.database import StoreError
+from hub.team import picks
+from hub.team.keys import LONGEST_DAYS, ApiKeys, KeyRole, Limits
+
+SWEEP_SECONDS = 60
+USERS_DAYS = 90
+"""The longest life of a key that a user makes: the issuer cannot tell us when they leave."""
+
+Names = Annotated[list[Annotated[str, Field(min_length=1, max_length=200)]], Field(max_length=200)]
+
+
+class NewKey(Body):
+    name: str
+    user: str | None = None
+    role: KeyRole = "agent"
+    tools: Names | None = None
+    connectors: Names | None = None
+    mode: Literal["plan", "ask", "edit", "auto", "bypass"] | None = None
+    read_only: bool = False
+    days: Annotated[float, Field(gt=0, le=LONGEST_DAYS)] | None = None
+
+
+@contextlib.asynccontextmanager
+async def _admitting(site: Site) -> AsyncIterator[ApiKeys]:
+    hub, team = site.hub, site.settings.team
+    keys = ApiKeys(hub.services.store)
+
+    async def by_key(token: str) -> Visitor | None:
+        if (key := await keys.verify(token)) is None:
+            return None
+        caller = {"user": key.user, **vars(key.limits.within(hub.caller))}
+        return Visitor(Role[key.role.upper()], f"{key.name}#{key.id}", caller, key.expires_at)
+
+    site.gate.verifiers.append(by_key)
+    if team.jwt:
+        from hub.team.issuer import Issuer
+
+        issuer = Issuer(team.jwt, hub.services.pools.of("#issuer"))
+
+        async def by_jwt(token: str) -> Visitor | None:
+            try:
+                user = await issuer.user_of(token)
+            except AuthError as error:
+                raise Unauthorized(error.message, hint=error.hint) from None
+            return None if user is None else Visitor(Role.USER, user, {"user": user})
+
+        site.gate.verifiers.append(by_jwt)
+    hub.runtime.seal.check()
+    if team.database:
+        await keys.of(LOCAL_USER)  # A wrong URL stops the start.
+    if team.jwt or team.database or await _has_users(keys):
+        site.gate.locked = True  # Behind a proxy on this machine, everyone may look local.
+
+    async def sweep() -> None:
+        while True:
+            await asyncio.sleep(SWEEP_SECONDS)
+            hub.runtime.residents.sweep()
+
+    hub.services.chores.start(sweep())
+    yield keys
+
+
+async def _has_users(keys: ApiKeys) -> bool:
+    with contextlib.suppress(StoreError):  # Then no key can be verified either.
+        return any(key.user != LOCAL_USER for key in await keys.of(None))
+    return False
+
+
+area = Area("team", _admitting)
+
+
+@area.post("/keys", Access.PERSON, status=201)
+async def create_key(visit: Visit, body: NewKey) -> Json:
+    """Make an API key. Its `token` is given this once.
+
+    A user makes keys for their own agents, within their own limits, for at most 90 days.
+    """
+    maker, days = visit.hub.caller, body.days
+    user = maker.user if body.user is None else body.user
+    if visit.visitor.role is not Role.OPERATOR:
+        if (user, body.role) != (maker.user, "agent"):
+            message = "A user makes keys only for their own agents."
+            raise PermissionDenied(message, hint="Ask the server's operator.")
+        days = min(days or USERS_DAYS, USERS_DAYS)
+        if until := visit.visitor.expires_at:
+            days = min(days, (until - time.time()) / 86400)
+    tools = [] if body.tools is None else [body.tools]
+    limits = Limits(
+        mode=body.mode, read_only=body.read_only, tools=tools, connectors=body.connectors
+    )
+    key, token = await _keys(visit).create(user, body.name, body.role, limits.within(maker), days)
+    return asdict(key) | {"token": token}
+
+
+@area.get("/keys", Access.PERSON)
+async def list_keys(visit: Visit) -> Json:
+    """The visitor's API keys; for the operator, everyone's."""
+    return await _keys(visit).of(_whose(visit))
+
+
+@area.delete("/keys/{id}", Access.PERSON)
+async def revoke_key(visit: Visit, id: str) -> Json:
+    """End a key, on every replica within a second."""
+    return await _keys(visit).revoke(id, _whose(visit))
+
+
+@area.get("/credentials", Access.CALLER)
+async def list_credentials(visit: Visit) -> Json:
+    """The visitor's saved credentials, by connector and id. No secret is ever given back."""
+    hub = visit.hub
+    saved = await asyncio.to_thread(picks.saved_in, hub.catalog.roster.credentials.store)
+    allowed = hub.caller.connectors
+    return [each for each in saved if allowed is None or each["connector"] in allowed]
+
+
+@area.get("/users", Access.OPERATOR)
+async def list_users(visit: Visit) -> Json:
+    """Everyone who has a logged call."""
+    return await visit.hub.services.store.log.users()
+
+
+@area.get("/users/{user:path}/log", Access.OPERATOR)
+async def users_log(
+    visit: Visit,
+    user: str,
+    limit: Annotated[int, Field(ge=1, le=10_000)] = 50,
+    writes: bool | None = None,
+    after: Seq | None = None,
+    before: Seq | None = None,
+) -> Json:
+    """One user's newest logged calls, oldest first."""
+    theirs = visit.hub.acting_as(user=user)
+    return await theirs.log(limit=limit, writes=writes, after=after, before=before)
+
+
+def _keys(visit: Visit) -> ApiKeys:
+    keys: ApiKeys = visit.site.parts[area.name]
+    return keys
+
+
+def _whose(visit: Visit) -> str | None:
+    return None if visit.visitor.role is Role.OPERATOR else visit.hub.caller.user

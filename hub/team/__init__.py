@@ -1,0 +1,1 @@
+"""What a hub needs to serve many users. See docs/team.md."""

@@ -1,0 +1,160 @@
+"""API keys. The store keeps only their hashes."""
+
+import asyncio
+import hashlib
+import secrets
+import time
+from collections.abc import Hashable, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Literal, Self, TypeAlias
+
+from hub.base import json
+from hub.base.caller import LOCAL_USER, Caller
+from hub.base.errors import InvalidInput, NotFound
+from hub.base.memory import MIB, Memory
+from hub.config import stricter
+from hub.store import Store
+from hub.store.database import Row, Schema
+
+KeyRole: TypeAlias = Literal["agent", "user", "monitor"]
+
+PREFIX = "nhk_"
+MOST_PER_USER = 200
+LONGEST_NAME = 200
+LONGEST_DAYS = 3650
+_SCOPE = "api-keys"
+
+SQL = Schema(
+    "api_keys",
+    [
+        [
+            "CREATE TABLE api_keys (id TEXT PRIMARY KEY, digest TEXT UNIQUE, owner TEXT, name TEXT,"
+            " role TEXT, limits TEXT, created DOUBLE PRECISION, expires DOUBLE PRECISION)",
+            "CREATE INDEX api_keys_owner ON api_keys (owner)",
+        ]
+    ],
+)
+
+
+def is_name(text: object) -> bool:
+    """Whether this can name a user or a key."""
+    fits = isinstance(text, str) and 0 < len(text) <= LONGEST_NAME
+    return fits and str(text).isprintable() and text == str(text).strip()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """The fields of `Caller` that a key narrows."""
+
+    mode: str | None = None
+    read_only: bool = False
+    tools: Sequence[Sequence[str]] = ()
+    connectors: Sequence[str] | None = None
+
+    def within(self, outer: Caller) -> Self:
+        """Never more than the key's maker, or the server itself, may do."""
+        connectors = self.connectors if outer.connectors is None else outer.connectors
+        if connectors is not None and self.connectors is not None:
+            connectors = [name for name in connectors if name in self.connectors]
+        mode = self.mode or outer.mode
+        return replace(
+            self,
+            mode=mode and stricter(mode, outer.mode or mode),
+            read_only=self.read_only or outer.read_only,
+            tools=[*outer.tools, *self.tools],
+            connectors=connectors,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ApiKey:
+    id: str
+    user: str
+    name: str
+    role: KeyRole
+    limits: Limits
+    created_at: float
+    expires_at: float | None
+
+
+class ApiKeys:
+    def __init__(self, store: Store) -> None:
+        self._database = store.database
+        self._generations = store.generations
+        self._verified: Memory[tuple[Hashable, ApiKey]] = Memory(4 * MIB)
+
+    async def create(
+        self, user: str, name: str, role: KeyRole, limits: Limits, days: float | None
+    ) -> tuple[ApiKey, str]:
+        """A key and its token, which cannot be had again."""
+        if not (is_name(user) and is_name(name)):
+            raise InvalidInput(
+                f"A user and a key are named by 1 to {LONGEST_NAME} visible characters.",
+                hint="Leave out any spaces around the name.",
+            )
+        if role == "user" and user == LOCAL_USER:
+            message = f"{LOCAL_USER!r} is the operator, whose key is NIKHUB_API_KEY."
+            raise InvalidInput(message, hint="Name the user whom this key is for.")
+        if days is not None and not 0 < days <= LONGEST_DAYS:
+            raise InvalidInput(f"A key lasts for more than 0 and at most {LONGEST_DAYS} days.")
+        now, id_ = time.time(), secrets.token_hex(6)
+        token = f"{PREFIX}{id_}_{secrets.token_urlsafe(32)}"
+        rows = await self._database.run(
+            SQL("DELETE FROM api_keys WHERE owner = ? AND expires < ?", user, now),
+            SQL(
+                "INSERT INTO api_keys SELECT ?, ?, ?, ?, ?, ?, ?, ?"
+                " WHERE (SELECT COUNT(*) FROM api_keys WHERE owner = ?) < ? RETURNING *",
+                *(id_, _hashed(token), user, name, role, json.dumps(asdict(limits))),
+                *(now, days and now + days * 86400, user, MOST_PER_USER),
+            ),
+        )
+        if not rows:
+            raise InvalidInput(f"A user can have {MOST_PER_USER} keys.", hint="Revoke some.")
+        return _key(rows[0]), token
+
+    async def of(self, user: str | None) -> list[ApiKey]:
+        """One user's keys, or everyone's."""
+        sql = "SELECT * FROM api_keys WHERE owner = COALESCE(?, owner) ORDER BY created"
+        return [*map(_key, await self._database.run(SQL(sql, user)))]
+
+    async def revoke(self, id_: str, user: str | None) -> ApiKey:
+        """End a key, if it is this user's; with no user, whoever's it is."""
+        where = "WHERE id = ? AND owner = COALESCE(?, owner)"
+        rows = await self._database.run(SQL(f"SELECT * FROM api_keys {where}", id_, user))
+        if not rows:
+            raise NotFound(f"There is no key {id_[:100]!r}.", hint="See: nikhub keys list")
+        removal = SQL(f"DELETE FROM api_keys {where}", id_, user)
+        await asyncio.to_thread(self._generations.change, _SCOPE, removal)
+        return _key(rows[0])
+
+    async def verify(self, token: str) -> ApiKey | None:
+        if not token.startswith(PREFIX):
+            return None
+        digest = _hashed(token)
+        generation, kept = self._generations.of(_SCOPE), self._verified.get(digest)
+        if kept and kept.value[0] == generation:
+            key = kept.value[1]
+        else:
+            rows = await self._database.run(SQL("SELECT * FROM api_keys WHERE digest = ?", digest))
+            if not rows:
+                self._verified.drop(digest)
+                return None
+            key = _key(rows[0])
+            self._verified.put(digest, (generation, key), size=len(rows[0]["limits"]))
+        return key if key.expires_at is None or time.time() < key.expires_at else None
+
+
+def _hashed(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+def _key(row: Row) -> ApiKey:
+    return ApiKey(
+        id=row["id"],
+        user=row["owner"],
+        name=row["name"],
+        role=row["role"],
+        limits=Limits(**json.loads(row["limits"])),
+        created_at=row["created"],
+        expires_at=row["expires"],
+    )
