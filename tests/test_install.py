@@ -37,14 +37,21 @@ def install_and_tour(requirement, folder):
     program = environment / ("Scripts" if os.name == "nt" else "bin") / "nikhub"
     demo = Nikhub(folder / "home", folder / "project", program)("demo")
     assert demo.status == 0, demo.stderr
-    for service in PROJECT["project"]["entry-points"]["nikhub"]:
-        assert service in demo.stdout.lower()
+    for service in ("figma", "github", "linear", "slack"):
+        assert f"call {service}_{service}_" in demo.stdout
+    newcomer = Nikhub(folder / "other home", folder / "project", program)
+    env = {"GITHUB_TOKEN": "made-up", "PYTHONPROFILEIMPORTTIME": "1"}
+    first = newcomer("tools", "list", env=env)
+    assert "github_github_get_repo" in first.stdout
+    assert "pydantic" not in first.stderr
 
 
 @pytest.fixture(scope="module")
 def source(tmp_path_factory):
     copy = tmp_path_factory.mktemp("source") / "nikhub"
-    shutil.copytree(ROOT, copy, ignore=shutil.ignore_patterns(".*", "__pycache__", "*venv"))
+    shutil.copytree(
+        ROOT, copy, ignore=shutil.ignore_patterns(".*", "__pycache__", "*venv", "prebuilt.json")
+    )
     shutil.copy(ROOT / ".gitignore", copy)
     return copy
 

@@ -37,7 +37,9 @@ class DiskCache:
 
     def write(self, name: str, key: Json, value: Json) -> None:
         try:
-            write_atomically(self.root / f"{name}.json", json.encode([json.digest(key), value]))
+            write_atomically(
+                self.root / f"{name}.json", json.encode([json.digest(key), value]), durable=False
+            )
         except OSError as error:
             self._warn(error)
 

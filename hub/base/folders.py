@@ -40,7 +40,9 @@ class Folders:
         )
 
 
-def write_atomically(path: Path, content: bytes, *, mode: int = 0o600) -> None:
+def write_atomically(
+    path: Path, content: bytes, *, mode: int = 0o600, durable: bool = True
+) -> None:
     """Replace a file so that a reader, or a crash, sees all of the old or all of the new."""
     path = path.resolve()  # Keep a symbolic link, such as a dotfile manager's, in place.
     path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -48,8 +50,9 @@ def write_atomically(path: Path, content: bytes, *, mode: int = 0o600) -> None:
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

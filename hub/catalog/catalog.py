@@ -83,18 +83,22 @@ class Catalog:
         owner = self.owner(name)
         if owner and (reason := self.collisions.get(owner.name) or owner.obstacle):
             return reason
-        allowed = self.allowed(caller)
-        same = [tool.name for tool in allowed if tool.name.endswith(f"_{name}")]
-        near = did_you_mean(name[:200], [tool.name for tool in allowed])
-        if not self._connections:
-            near = "No connector is set up yet. Run: nikhub connectors add"
         return NotFound(
             f"There is no tool called {name[:200]!r}.",
-            hint=(same and f"Did you mean {' or '.join(same[:3])}?")
-            or near
-            or "Find one with hub_search_tools, or: nikhub tools search WORDS",
+            hint=self._way_on(name[:200], caller),
             code="unknown_tool",
         )
+
+    def _way_on(self, name: str, caller: Caller) -> str:
+        if not self._connections:
+            return "No connector is set up yet. Run: nikhub connectors add"
+        allowed = sorted(self.allowed(caller), key=lambda tool: not tool.spec.core)
+        names = [tool.name for tool in allowed]
+        if same := [n for n in names if n.endswith(f"_{name}") or n.startswith(f"{name}_")]:
+            return f"Did you mean {' or '.join(same[:3])}?"
+        agent = 'Call hub_search_tools(query="what you want to do").'
+        search = agent if caller.session else "Find one with: nikhub tools search WORDS"
+        return did_you_mean(name, names) or search
 
     def allowed(self, caller: Caller) -> list[Tool]:
         """Every tool that the rules allow, whether or not it can work yet."""

@@ -19,10 +19,15 @@ SEARCH = Spec(
     schema=_object("query", query=_TEXT),
     idempotent=True,
 )
-READ = Spec(name="hub_read", description="Call a found read tool.", schema=_CALL, idempotent=True)
+READ = Spec(
+    name="hub_read",
+    description="Call a read tool that hub_search_tools found.",
+    schema=_CALL,
+    idempotent=True,
+)
 WRITE = Spec(
     name="hub_write",
-    description="Call a found write tool.",
+    description="Call a write tool that hub_search_tools found.",
     schema=_CALL,
     writes=True,
     destructive=True,

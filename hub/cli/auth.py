@@ -3,7 +3,7 @@
 import signal
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from json import detect_encoding
 from typing import Any, TypeVar
@@ -14,6 +14,7 @@ from hub.accounts import LONGEST_SECRET, Accounts, SignedOut, Trial, Ways
 from hub.base.errors import AuthError, HubError, InvalidInput
 from hub.base.json import Json
 from hub.cli.support import interactive, json_option, print_json, say, warn, with_hub
+from hub.config.fields import from_text
 from hub.config.layers import worktree
 from hub.config.placement import Scope
 from hub.core import Hub
@@ -46,6 +47,9 @@ def way_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--global", "everywhere", is_flag=True, help="Add it for all projects.")
 @click.option("--base-url", metavar="URL", help="The API's address, if not the usual one.")
 @click.option("--description", help="Tells agents what this connector is for.")
+@click.option(
+    "--set", "pairs", multiple=True, metavar="KEY=VALUE", help="A further field, as spec=api.yaml."
+)
 @way_options
 @json_option
 @with_hub
@@ -56,6 +60,7 @@ async def add(
     everywhere: bool,
     base_url: str | None,
     description: str | None,
+    pairs: Sequence[str],
     as_json: bool,
     **flags: bool,
 ) -> None:
@@ -72,7 +77,12 @@ async def add(
             everywhere = not _ask(click.confirm, "For this project only?", default=True)
     name = name or type_.strip().lower()
     scope: Scope = "global" if everywhere else None
-    file = await accounts.add(name, type_, scope=scope, baseUrl=base_url, description=description)
+    given = {"baseUrl": base_url, "description": description}
+    for key, _, text in (pair.partition("=") for pair in pairs):
+        if not text or key in ("name", "type", "scope"):
+            raise InvalidInput(f"--set {key} is not a field with a value.", hint="Write KEY=VALUE.")
+        given[key] = from_text(("connectors", name, key), text)
+    file = await accounts.add(name, type_, scope=scope, **given)
     if not as_json:
         say(f"Added {name} to {file}.")
     signed_in = None

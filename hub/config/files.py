@@ -23,12 +23,12 @@ class Files:
 
     def __init__(self) -> None:
         self._contents: dict[Path, bytes | str | None] = {}
-        self._stamps: dict[Path, _Stamp] = {}
+        self._stamps: dict[str, _Stamp] = {}
 
     def read(self, path: Path) -> bytes | None:
         """The file's content, or None if there is no such file."""
         if path not in self._contents:
-            self._stamps[path] = _stamp(path)
+            self._stamps[str(path)] = _stamp(str(path))
             self._contents[path] = _content(path)
         if isinstance(content := self._contents[path], str):
             raise ConfigurationError(content, hint="Correct or remove that file.")
@@ -46,16 +46,21 @@ class Files:
         self._contents[path] = content
 
     def changed(self) -> bool:
-        for path, known in self._stamps.items():
-            stamp = _stamp(path)
+        for name, known in self._stamps.items():
+            stamp = None if known is None and not _exists(name) else _stamp(name)
             if stamp != known or stamp == _TOO_FRESH:
-                if _content(path) != self._contents[path]:
+                if _content(Path(name)) != self._contents[Path(name)]:
                     return True
-                self._stamps[path] = stamp
+                self._stamps[name] = stamp
         return False
 
 
-def _stamp(path: Path) -> _Stamp:
+def _exists(path: str) -> bool:
+    """Most layers are missing, and this says so without the cost of an exception."""
+    return "\0" not in path and os.access(path, os.F_OK)
+
+
+def _stamp(path: str) -> _Stamp:
     try:
         info = os.stat(path)  # noqa: PTH116 - twice as fast, and this runs on every call.
     except (OSError, ValueError):

@@ -1,8 +1,9 @@
 """Which plugins are installed, learnt without importing any."""
 
+import functools
 import os
 import sys
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -25,11 +26,15 @@ class Installed:
     def package(self) -> str:
         return self.target.partition(":")[0].partition(".")[0]
 
+    @property
+    def places(self) -> list[str]:
+        """The folders, or the one file, that hold its source."""
+        spec = find_spec(self.package)
+        return list(spec.submodule_search_locations or [spec.origin or ""]) if spec else []
+
     def fingerprint(self) -> list[object]:
         """Changes with the plugin's version and, for an editable install, with its source."""
-        spec = find_spec(self.package)
-        places = (spec.submodule_search_locations or [spec.origin or ""]) if spec else []
-        return [*astuple(self), *(last_change(place) for place in places)]
+        return [*vars(self).values(), *map(last_change, self.places)]
 
 
 @dataclass(frozen=True)
@@ -47,19 +52,31 @@ class Inventory:
         return cls([Installed(*plugin) for plugin in found[0]], found[1])
 
 
-def path_stamps() -> list[int]:
-    """Differs after a package is installed or removed."""
-    return [_modified(path) for path in sys.path]
+def path_stamps() -> list[object]:
+    """Differs after a package is installed or removed, not when a script writes beside itself."""
+    return [_distributions(path, _modified(path)) for path in sys.path]
+
+
+@functools.lru_cache(maxsize=64)
+def _distributions(folder: str, modified: int) -> object:
+    try:
+        names = os.listdir(folder or ".")  # noqa: PTH208
+    except OSError:
+        return modified
+    records = sorted(name for name in names if name.endswith((".dist-info", ".egg-info")))
+    return json.digest([(name, _modified(f"{folder or '.'}/{name}")) for name in records])
 
 
 def _scan() -> json.Json:
     from importlib.metadata import entry_points
 
     points = entry_points()
+    plugins = [point for point in points.select(group=GROUP) if point.dist]
+    about = {dist: dist.metadata for dist in {point.dist for point in plugins} if dist}
     return [
         [
-            [point.name, point.value, point.dist.name, point.dist.version]
-            for point in points.select(group=GROUP)
+            [point.name, point.value, about[point.dist]["Name"], about[point.dist]["Version"]]
+            for point in plugins
             if point.dist
         ],
         {point.name: point.value for point in points.select(group=VARIABLES_GROUP)},
@@ -68,17 +85,19 @@ def _scan() -> json.Json:
 
 def last_change(place: str | Path) -> int:
     """The newest modification of the Python source at a place."""
-    sources = [
-        f"{folder}/{name}"
-        for folder, _, names in os.walk(place)
-        for name in names
-        if name.endswith(".py")
-    ]
-    return max(map(_modified, sources or [str(place)]))
+    return max(map(_modified, sources(place)))
+
+
+def sources(place: str | Path) -> list[str]:
+    found = []
+    for folder, subfolders, names in os.walk(place):
+        subfolders[:] = [name for name in subfolders if name != "__pycache__"]
+        found += [f"{folder}/{name}" for name in names if name.endswith(".py")]
+    return found or [str(place)]
 
 
 def _modified(path: str) -> int:
     try:
-        return Path(path).stat().st_mtime_ns
+        return os.stat(path or ".").st_mtime_ns  # noqa: PTH116 - a start makes hundreds of these.
     except OSError:
         return 0

@@ -9,7 +9,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hub.base.disk import DiskCache
@@ -17,6 +16,7 @@ from hub.base.errors import ConfigurationError, did_you_mean
 from hub.base.events import log
 from hub.base.json import Json, digest
 from hub.base.secrets import redact, redact_json
+from hub.host import prebuilt
 from hub.host.installed import Installed, Inventory, last_change, path_stamps
 from hub.host.manifest import Manifest
 
@@ -140,19 +140,22 @@ class Plugins:
 
     def _read_manifest(self, type_: str) -> Manifest:
         if type_ in self._given:
-            from hub.host.describe import describe
-
-            return describe(self._given[type_])
+            return self._describe(type_)
         plugin = self._installed(type_)
         name, key = f"manifests/{type_}", [_host_fingerprint(), self._in_use[plugin]]
         if stored := self._disk.read(name, key):
             return Manifest.from_json(stored)
-        from hub.host.describe import describe
-
         with _blaming(plugin):
-            manifest = replace(describe(self.load(type_)), build=digest(key))
+            manifest = replace(
+                prebuilt.read(plugin.places) or self._describe(type_), build=digest(key)
+            )
             self._disk.write(name, key, manifest)
         return manifest
+
+    def _describe(self, type_: str) -> Manifest:
+        from hub.host.describe import describe
+
+        return describe(self.load(type_))
 
     @functools.cached_property
     def _manager(self) -> "pluggy.PluginManager":
@@ -194,8 +197,7 @@ class Plugins:
 
 @functools.cache
 def _host_fingerprint() -> list[int]:
-    here = Path(__file__).parent
-    return [last_change(here), last_change(here.with_name("sdk"))]
+    return [last_change(place) for place in prebuilt.HOST_SOURCE]
 
 
 @contextlib.contextmanager

@@ -1,5 +1,7 @@
 """One pool of connections for each connector, opened on first use."""
 
+import asyncio
+import sys
 from collections.abc import Callable
 from datetime import timedelta
 from typing import TYPE_CHECKING
@@ -33,6 +35,18 @@ class Pools:
     async def close(self) -> None:
         while self._open:
             await self._open.popitem()[1].aclose()
+        while _native_thread_is_in_python():
+            await asyncio.sleep(0.001)
+
+
+def _native_thread_is_in_python() -> bool:
+    """reqwest's thread wakes the loop from within Python, and aborts the process if that ends."""
+    for frame in sys._current_frames().values():
+        while frame.f_back:
+            frame = frame.f_back
+        if frame.f_code.co_name == "call_soon_threadsafe":
+            return True
+    return False
 
 
 def _fast_transport() -> "httpx.AsyncBaseTransport":

@@ -1,6 +1,10 @@
 import pytest
 
+from hub.base import json
+from hub.host import prebuilt
+from hub.host.describe import describe
 from tests.spine.notes import PLUGIN_FOLDER, install
+from tests.spine.plugin.hub_notes import notes
 
 SOURCE = (PLUGIN_FOLDER / "hub_notes.py").read_text().replace('    "notes",\n', '    "other",\n')
 CALL = ("call", "n_notes_get_note", "book=work", "id=1", "--json")
@@ -85,3 +89,18 @@ def hub_around_call(tool, args):
         assert done.json["success"]
         assert "before n_notes_get_note 1" in done.stderr
         assert "hub_around_call failed: RuntimeError('after')" in done.stderr
+
+
+def test_a_prebuilt_manifest_serves_only_the_source_that_it_was_made_from(tmp_path):
+    (source := tmp_path / "__init__.py").write_text("one = 1")
+    prebuilt.write(tmp_path, manifest := describe(notes))
+    assert json.dumps(prebuilt.read([str(tmp_path)])) == json.dumps(manifest)
+    source.write_text("one = 2")
+    assert prebuilt.read([str(tmp_path)]) is None
+
+
+def test_a_connector_is_added_with_its_plugins_own_fields(command):
+    fields = ("--set", "pageSize=3", "--set", "readOnly=true")
+    assert command("connectors", "add", "m", "--type", "notes", "--global", *fields).status == 0
+    entry = command("config", "get", "connectors.m", "--json").json
+    assert (entry["pageSize"], entry["readOnly"]) == (3, True)

@@ -2,6 +2,8 @@ import datetime
 import http.server
 import socket
 import ssl
+import subprocess
+import sys
 import threading
 import time
 
@@ -157,3 +159,26 @@ def self_signed(folder):
     private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, plain)
     (folder / "server.pem").write_bytes(certificate.public_bytes(pem) + private)
     return folder / "server.pem"
+
+
+def test_a_program_that_ends_right_after_a_call_exits_cleanly(upstream):
+    upstream.otherwise.answers({})
+    program = f"""
+import asyncio, httpx, time
+from hub.transport.pools import Pools
+
+async def main():
+    loop = asyncio.get_running_loop()
+    wake = loop._write_to_self
+    pools = Pools(lambda name: None)
+    await (await pools.of("a").handle_async_request(httpx.Request("GET", "{upstream.url}"))).aclose()
+    inside = []
+    loop._write_to_self = lambda: (inside.append(1), wake(), time.sleep(0.2), inside.pop())
+    await pools.close()
+    loop._write_to_self = wake
+    print(len(inside))
+
+asyncio.run(main())
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "0\n", "")
