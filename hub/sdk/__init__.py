@@ -32,7 +32,6 @@ from hub.sdk.sandbox import Sandbox, Visit, answer
 from hub.sdk.settings import Secret, Settings
 from hub.sdk.signatures import (
     Forged,
-    bearer_claims,
     hmac_sha256,
     require_recent,
     require_same,
@@ -118,7 +117,6 @@ __all__ = [
     "Written",
     "answer",
     "bearer",
-    "bearer_claims",
     "check_status",
     "choose",
     "conceal",

@@ -171,7 +171,8 @@ async def main():
     loop = asyncio.get_running_loop()
     wake = loop._write_to_self
     pools = Pools(lambda name: None)
-    await (await pools.of("a").handle_async_request(httpx.Request("GET", "{upstream.url}"))).aclose()
+    response = await pools.of("a").handle_async_request(httpx.Request("GET", "{upstream.url}"))
+    await response.aclose()
     inside = []
     loop._write_to_self = lambda: (inside.append(1), wake(), time.sleep(0.2), inside.pop())
     await pools.close()
