@@ -122,6 +122,10 @@ class RemoteHub(Paging):
     async def status(self, **options: Json) -> Json:
         return await self._get("/connectors/status", **options)
 
+    async def warnings(self) -> list[str]:
+        """The server's config is its operator's affair."""
+        return []
+
     async def doctor(self, name: str | None = None, **options: Json) -> Json:
         return await self._get("/doctor", name=name, **options)
 

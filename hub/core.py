@@ -2,14 +2,12 @@
 
 import asyncio
 import contextlib
-import shutil
 import time
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from hub import own_tools
-from hub.base import json
 from hub.base.caller import Approval, Approver, Caller
 from hub.base.errors import ConfigurationError, HubError
 from hub.base.events import Event, Listener
@@ -20,6 +18,7 @@ from hub.calls.result import ToolResult
 from hub.catalog import prompts
 from hub.catalog.live import LiveCatalog
 from hub.config import MODES, ConfigSource
+from hub.connections.invalidation import invalidate
 from hub.runtime import Runtime, Setup
 
 if TYPE_CHECKING:
@@ -224,9 +223,8 @@ class Hub(Paging):
         """Listen to this user's events; `name` may hold `*`. Call the result to stop."""
 
         def if_ours(event: Event) -> object:
-            return (
-                handler(event) if event.get("user", self.caller.user) == self.caller.user else None
-            )
+            user = self.caller.user
+            return handler(event) if event.get("user", user) == user else None
 
         return self.services.events.on(name, if_ours)
 
@@ -243,16 +241,9 @@ class Hub(Paging):
     async def invalidate(self, name: str | None = None) -> list[str]:
         """Forget what is cached for one connector or all, in every process; give their names."""
         connections = (await self.catalog.current()).snapshot.connections
-        store = self.services.store
         chosen = [c for c in connections.values() if name in (None, c.name)]
-        scopes = {s for c in chosen for s in (f"connector:{c.name}", f"type:{c.entry.type}")}
-        for connection in chosen:
-            connection.known = connection.discovered = None
-            store.shelf.put(connection.user, f"health:{connection.hash}", None, seconds=0)
-            await asyncio.to_thread(shutil.rmtree, connection.cache_dir, ignore_errors=True)
+        await invalidate(chosen)
         self.catalog.roster.outdate()
-        if scopes:
-            await store.database.run(*store.generations.invalidating(self.caller.user, scopes))
         return [connection.name for connection in chosen]
 
     async def tool_changes(self) -> AsyncIterator[None]:
@@ -270,14 +261,9 @@ class Hub(Paging):
 
     @property
     def config(self) -> "ConfigEditor":
-        from hub.config import ConfigEditor
+        from hub import configuration
 
-        def nikcli_fields(type_: str) -> Sequence[str] | None:
-            with contextlib.suppress(HubError):
-                return self.services.plugins.manifest(type_).nikcli_fields
-            return None
-
-        return ConfigEditor(self.services.source, nikcli_fields=nikcli_fields)
+        return configuration.editor(self.services)
 
     @property
     def accounts(self) -> "Accounts":
@@ -314,35 +300,21 @@ class Hub(Paging):
 
         return await report(self, name, fresh=fresh)
 
+    async def warnings(self) -> list[str]:
+        """Why settings or connectors are left out as wrong or untrusted. No service is asked."""
+        return [str(problem) for problem in (await self.catalog.current()).problems]
+
     async def check_config(self) -> list[HubError]:
         """Every problem in the config, including those that only a plugin can see."""
-        try:
-            catalog = await self.catalog.current()
-        except HubError as error:
-            return [error]
-        entries = [c.problem for c in catalog.snapshot.connections.values()]
-        wrong = [problem for problem in entries if isinstance(problem, ConfigurationError)]
-        config = catalog.snapshot.config
-        found: list[HubError] = [*config.problems, *wrong, *catalog.collisions.values()]
-        if config.settings.workflows:
-            found += await self.workflows.problems()
-        if config.settings.triggers:
-            from hub.webhooks import triggers
+        from hub import configuration
 
-            found += triggers.problems(config)
-        if config.settings.agents or any(entry.bot for entry in config.entries.values()):
-            found += await self.agents.problems()
-        return found
+        return await configuration.problems(self)
 
     def config_schema(self) -> Json:
         """A JSON Schema of the config files, for editors."""
-        from hub.config import json_schema
+        from hub import configuration
 
-        plugins, types = self.services.plugins, {}
-        for type_ in plugins.types:
-            with contextlib.suppress(HubError):
-                types[type_] = json.loads(json.encode(plugins.manifest(type_).settings_schema))
-        return json_schema(types)
+        return configuration.schema(self.services)
 
 
 def _check_narrows(mode: str, source: ConfigSource) -> None:

@@ -48,6 +48,11 @@ class Catalog:
     def _connections(self) -> list[Connection]:
         return list(self.snapshot.connections.values())
 
+    @property
+    def problems(self) -> list[HubError]:
+        entries = [c.problem for c in self._connections if c.problem]
+        return [*self.snapshot.config.problems, *entries, *self.collisions.values()]
+
     def describes(self, snapshot: Snapshot) -> bool:
         return snapshot is self.snapshot and all(
             connection.discovered is specs for connection, specs in self._discovered.items()

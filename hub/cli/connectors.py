@@ -32,6 +32,9 @@ def connectors() -> None:
 async def list_(hub: Hub, as_json: bool) -> None:
     """Check each connector against its service."""
     statuses = await hub.status()
+    for warning in await hub.warnings():
+        if all(warning != each.get("error") for each in statuses.values()):
+            warn(warning)
     if as_json:
         print_json(statuses)
     elif not statuses:

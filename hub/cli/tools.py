@@ -26,6 +26,8 @@ def tools() -> None:
 async def list_(hub: Hub, all_: bool, format_: str | None, strict: bool, as_json: bool) -> None:
     """List the tools that an agent is shown."""
     found = await hub.tools(all=all_, format=format_ or "mcp", strict=strict, wait=True)
+    for warning in await hub.warnings():
+        warn(warning)
     _report(found, as_json or format_ is not None)
 
 
