@@ -1,45 +1,64 @@
 """Decides whether a write needs a person's word, and gets it."""
 
+import contextlib
 from collections.abc import Mapping
 
 from hub.base import json
 from hub.base.caller import Approval
-from hub.base.errors import ApprovalRequired, PermissionDenied
+from hub.base.errors import ApprovalRequired, HubError, PermissionDenied
 from hub.base.json import Json
 from hub.base.secrets import redact_json
 from hub.base.tasks import settle
 from hub.calls.call import Call
 
 
-async def obtain(call: Call, preview: Mapping[str, Json], concern: str | None) -> None:
-    """Return once the write may go ahead. `concern` is the guard's, if it has one."""
-    reason = _reason(call, concern)
-    if reason is None:
-        return
-    if call.mode == "auto":
-        raise PermissionDenied(
-            f"{reason} In auto mode nobody is there to approve it.",
-            hint="Do it in a new session, or in edit mode.",
-        )
-    services, user = call.connection.services, call.caller.user
-    digest = subject(call, preview)
-    approval = Approval(call.tool.name, reason, redact_json(preview), user=user)
-    decision = await services.store.approvals.use(user, digest)
-    if decision is None and call.caller.approve:
-        decision = await settle(call.caller.approve(approval))
-    if decision is None:
-        approval = await services.store.approvals.request(approval, digest)
+class Consent:
+    """A person's word on one write."""
+
+    def __init__(self, call: Call) -> None:
+        self._call = call
+        self._approvals = call.connection.services.store.approvals
+        self._used: tuple[Approval, str] | None = None
+
+    async def obtain(self, preview: Mapping[str, Json], concern: str | None) -> None:
+        """Return once the write may go ahead. `concern` is the guard's, if it has one."""
+        call = self._call
+        if (reason := _reason(call, concern)) is None:
+            return
+        if call.mode == "auto":
+            raise PermissionDenied(
+                f"{reason} In auto mode nobody is there to approve it.",
+                hint="Do it in a new session, or in edit mode.",
+            )
+        approval = Approval(call.tool.name, reason, redact_json(preview), user=call.caller.user)
+        digest = subject(call, preview)
+        if decision := await self._approvals.use(approval.user, digest):
+            self._used = approval, digest
+        if decision is None and call.caller.approve:
+            decision = await settle(call.caller.approve(approval))
+        if decision is None:
+            raise await self._leave_pending(approval, digest)
+        if decision is not True:  # A callback's "no" is truthy too.
+            raise PermissionDenied("The user declined this write.", hint="Do not try it again.")
+        call.entry.decision = "approved"
+
+    async def give_back(self) -> None:
+        """The write did not happen, so a stored approval serves the next attempt."""
+        if self._used:
+            with contextlib.suppress(HubError):  # The person is then asked again.
+                again = await self._approvals.request(*self._used)
+                await self._approvals.decide(again.user, again.id, approved=True)
+
+    async def _leave_pending(self, approval: Approval, digest: str) -> ApprovalRequired:
+        call, approval = self._call, await self._approvals.request(approval, digest)
         call.entry.decision = "pending"
         call.meta["approval"] = dict(vars(approval))
-        services.events.emit("approval:requested", **vars(approval))
-        raise ApprovalRequired(
-            f"{call.tool.name} on {preview['target']} needs approval. {reason}",
+        call.connection.services.events.emit("approval:requested", **vars(approval))
+        return ApprovalRequired(
+            f"{call.tool.name} on {approval.preview['target']} needs approval. {approval.reason}",
             hint=f"Ask the user to run `nikhub approvals approve {approval.id}`. That sends"
             " nothing: repeat this same call afterwards.",
         )
-    if not decision:
-        raise PermissionDenied("The user declined this write.", hint="Do not try it again.")
-    call.entry.decision = "approved"
 
 
 def subject(call: Call, preview: Mapping[str, Json]) -> str:

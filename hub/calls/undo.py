@@ -62,10 +62,17 @@ async def prepare(calls: CallLog, user: str, call_id: str) -> Undoing:
             f"Call {call_id} ({row['tool']}) cannot be undone: {why}.",
             hint=f"Put {target} right by hand.",
         )
-    for earlier in await calls.find(user, undoes=row["id"]):
-        if earlier["digest"] and earlier["outcome"] == "ok":
-            raise Conflict(f"Call {call_id} was already undone, by call {earlier['id']}.")
     return Undoing(row["id"], **row["undo"])
+
+
+async def check_not_done(call: Call) -> None:
+    """If the call is an undo, refuse it when an earlier one has succeeded."""
+    if undoing := call.options.undoing:
+        calls = call.connection.services.store.log
+        for earlier in await calls.find(call.caller.user, undoes=undoing.call_id, outcome="ok"):
+            if earlier["digest"]:
+                message = f"Call {undoing.call_id} was already undone, by call {earlier['id']}."
+                raise Conflict(message)
 
 
 async def check_same_place(undoing: Undoing, connection: Connection) -> None:

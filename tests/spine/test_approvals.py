@@ -7,6 +7,7 @@ import time
 import pytest
 
 from hub.store import approvals
+from hub.testing.exchange import Answer
 
 DELETE = ("n_notes_delete_note", {"book": "work", "id": 1})
 UPDATE = ("n_notes_update_note", {"book": "work", "id": 1, "text": "edited"})
@@ -31,6 +32,28 @@ async def test_approving_runs_nothing_and_the_repeated_call_uses_it_up(open_hub,
 async def test_a_denial_is_told_to_the_agent(hub):
     await hub.decide((await hub.call(*DELETE)).meta["approval"]["id"], approved=False)
     assert (await hub.call(*DELETE)).error["type"] == "permission_denied"
+
+
+async def test_an_approval_outlasts_a_write_that_was_turned_away(hub, service, upstream):
+    await hub.decide((await hub.call(*DELETE)).meta["approval"]["id"], approved=True)
+    upstream.delete("/books/work/notes/1").answers(status=429)
+    assert (await hub.call(*DELETE)).error["type"] == "rate_limited"
+    upstream.delete("/books/work/notes/1").handles(service.delete)
+    assert (await hub.call(*DELETE)).success
+
+
+@pytest.mark.parametrize("answer", [Answer(status=403), Answer(drop=True)])
+async def test_an_approval_is_spent_on_a_refused_or_lost_write(hub, upstream, answer):
+    await hub.decide((await hub.call(*DELETE)).meta["approval"]["id"], approved=True)
+    upstream.delete("/books/work/notes/1").handles(lambda request: answer)
+    assert (await hub.call(*DELETE)).error["type"] in ("permission_denied", "outcome_unknown")
+    assert (await hub.call(*DELETE)).error["type"] == "approval_required"
+
+
+async def test_only_true_from_a_callback_approves(open_hub, service):
+    hub = await open_hub(approve=lambda approval: "no")
+    assert (await hub.call(*DELETE)).error["type"] == "permission_denied"
+    assert service.writes == []
 
 
 async def test_an_approval_expires(hub, monkeypatch):
