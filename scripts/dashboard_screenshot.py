@@ -65,7 +65,7 @@ async def main() -> None:
     async with busy_sandbox() as site, async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = await browser.new_page(
-            viewport={"width": 1200, "height": 600}, device_scale_factor=1.5
+            viewport={"width": 1200, "height": 600}, device_scale_factor=1.25
         )
         await page.goto(site.link)
         for part in (".plot", ".health", ".entry", "nav .badge"):

@@ -9,7 +9,7 @@ from hub.base import json
 from hub.base.json import Json
 from hub.cli.support import FAILED, MISUSED, STDOUT, json_option, print_json, say, tame, with_hub
 from hub.core import Hub
-from hub.health.doctor import some_of, watch
+from hub.health.doctor import watch
 
 _MARKS = {
     "healthy": ("✓", "green"),
@@ -19,6 +19,8 @@ _MARKS = {
     "unset": ("⚠", "yellow"),
     "warning": ("⚠", "yellow"),
 }
+MOST_NAMED = 3
+"""Of locks, and of the tools behind each, unless one connector is asked about."""
 _UNITS = (("days", 86400), ("hours", 3600), ("min", 60))
 
 
@@ -47,7 +49,7 @@ def _print(report: Mapping[str, Json], *, in_full: bool, afresh: bool = False) -
     for name, each in report["connectors"].items():
         state = ": ".join(dict.fromkeys(filter(None, (each["state"], each["cause"]))))
         lines.append(_heading(each["state"], name, f"({each['title']}) {state.replace('_', ' ')}"))
-        lines += [_row(label, text) for label, text in _facts(each, in_full) if text]
+        lines += [_row(label, text) for label, text in _facts(name, each, in_full) if text]
         lines.append("")
     if not report["connectors"] and report["healthy"]:
         lines += ["No connector is set up yet. Run: nikhub connectors add", ""]
@@ -69,7 +71,7 @@ def _row(label: str, text: str) -> str:
     return f"  {click.style(f'{label:<10}', dim=True)} {tame(text)}"
 
 
-def _facts(each: Mapping[str, Json], in_full: bool) -> Iterator[tuple[str, str | None]]:
+def _facts(name: str, each: Mapping[str, Json], in_full: bool) -> Iterator[tuple[str, str | None]]:
     yield "problem", each["problem"]
     yield "cure", each["cure"]
     yield "retry", each["retry_at"] and _when(each["retry_at"])
@@ -80,9 +82,9 @@ def _facts(each: Mapping[str, Json], in_full: bool) -> Iterator[tuple[str, str |
         yield "hides", ", ".join(credential["hides"])
     if tools := each["tools"]:
         yield "scopes", _scopes(each["scopes"])
-        for name, secret in each["secrets"].items():
-            yield name, f"from {secret['place']}; scopes: {_scopes(secret['scopes'])}"
-        yield from _tools(tools, in_full)
+        for setting, secret in each["secrets"].items():
+            yield setting, f"from {secret['place']}; scopes: {_scopes(secret['scopes'])}"
+        yield from _tools(name, tools, in_full)
     if quota := each["quota"]:
         resets = _when(quota["resets_at"])
         yield "quota", f"{quota['remaining']:,} of {quota['limit']:,} left, resets {resets}"
@@ -104,18 +106,24 @@ def _scopes(scopes: str | list[str]) -> str:
     return scopes if isinstance(scopes, str) else ", ".join(scopes) or "none"
 
 
-def _tools(tools: Mapping[str, Json], in_full: bool) -> Iterator[tuple[str, str]]:
+def _tools(name: str, tools: Mapping[str, Json], in_full: bool) -> Iterator[tuple[str, str]]:
     counts = {
         "usable": len(tools["usable"]),
         "locked": sum(len(lock["tools"]) for lock in tools["locked"]),
         "forbidden by the rules": len(tools["forbidden"]),
     }
     yield "tools", ", ".join(f"{count} {what}" for what, count in counts.items() if count) or "none"
-    for lock in tools["locked"]:
-        if in_full:
-            yield "locked", f"{', '.join(lock['tools'])}. {lock['problem']} {lock['cure']}"
-        else:
-            yield "locked", f"{' or '.join(lock['needs'])} unlocks {some_of(lock['tools'])}"
+    if in_full:
+        for lock in tools["locked"]:
+            yield "locked", ", ".join(lock["tools"])
+            yield "cure", lock["cure"]
+        return
+    for lock in tools["locked"][:MOST_NAMED]:
+        names, rest = ", ".join(lock["tools"][:MOST_NAMED]), len(lock["tools"]) - MOST_NAMED
+        more = f" and {rest} more" if rest > 0 else ""
+        yield "locked", f"{' or '.join(lock['needs'])} unlocks {names}{more}"
+    if tools["locked"]:
+        yield "cure", f"For every lock and its cure: nikhub doctor {name}"
 
 
 def _when(moment: float) -> str:

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import asdict
 
 from hub.base.errors import AuthError, HubError
@@ -28,10 +28,18 @@ async def identify(connection: Connection) -> Mapping[str, Json]:
     return await check(connection)
 
 
+def status_key(connection: Connection) -> Hashable:
+    return "status", connection.hash, connection.generation()
+
+
 async def explained(
     connection: Connection, refusal: AuthError, secret: str | None = None
 ) -> AuthError:
-    """A service's refusal, or the reason behind it: that the token is another service's."""
+    """A service's refusal, or the reason behind it: that the token is another service's.
+
+    The connector's next status asks the service again.
+    """
+    connection.services.results.drop(status_key(connection))
     credential = await asyncio.to_thread(connection.secret, secret)
     if credential is None:
         return refusal

@@ -10,6 +10,8 @@ from hub.store.log import RETENTION_DAYS, SQL
 MOST_HOURS = RETENTION_DAYS * 24
 MOST_SLOTS = 60
 MOST_TOOLS = 8
+MOST_CALLS = 50_000
+"""Only the newest are summed, since SQLite's writers wait meanwhile."""
 
 _STEPS = (60, 300, 1800, 3600, 3 * 3600, 12 * 3600, 86400, 2 * 86400)
 _SLOT = "CAST(ROUND((at - ?) / ? - 0.4999999) AS INTEGER)"
@@ -23,7 +25,8 @@ FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY label ORDER BY ms) AS place,
       FROM (SELECT {label} AS label, ms, writes,
                    CASE WHEN outcome IN ('ok', 'cancelled') OR decision = 'pending'
                         THEN 0 ELSE 1 END AS failed
-            FROM calls WHERE owner = ? AND at >= ?) AS chosen) AS ranked
+            FROM calls WHERE owner || '' = ? AND at >= ?  -- By the index on time.
+            ORDER BY at DESC LIMIT ?) AS chosen) AS ranked
 GROUP BY label ORDER BY calls DESC, label LIMIT ?
 """
 _QUIET = {"calls": 0, "writes": 0, "errors": 0, "median_ms": None, "p95_ms": None}
@@ -36,14 +39,18 @@ async def summary(database: Database, user: str, hours: int) -> dict[str, Json]:
     start = (int(time.time()) // step + 1 - count) * step
 
     async def grouped(label: str, *values: int, most: int) -> dict[Json, Row]:
-        statement = SQL(_FIGURES.format(label=label).strip(), *values, user, start, most)
+        statement = SQL(
+            _FIGURES.format(label=label).strip(), *values, user, start, MOST_CALLS, most
+        )
         return {row.pop("label"): row for row in await database.run(statement)}
 
     slots = await grouped(_SLOT, start, step, most=2 * MOST_SLOTS)
     tools = await grouped("tool", most=MOST_TOOLS)
+    total = (await grouped("0", most=1)).get(0, _QUIET)
     return {
         "step": step,
-        "total": (await grouped("0", most=1)).get(0, _QUIET),
+        "capped": total["calls"] == MOST_CALLS,
+        "total": total,
         "slots": [{"at": start + n * step, **slots.get(n, _QUIET)} for n in range(count)],
         "tools": [{"tool": tool, **figures} for tool, figures in tools.items()],
     }

@@ -116,7 +116,9 @@ def _warnings(
 ) -> Iterator[str]:
     if not found["checked"]:
         yield "Its plugin has no check that tries the credential."
-    yield from found["notes"]
+    for note in found["notes"]:
+        cures = [connection.cure(name) for name in connection.found if name and name in note]
+        yield " ".join([note, *cures])
     if credential and credential["expires_at"] and not credential["renews"]:
         left = credential["expires_at"] - time.time()
         if left < EXPIRY_WARNING_SECONDS:

@@ -3,6 +3,7 @@
 import asyncio
 import platform
 import time
+from collections import Counter
 from collections.abc import AsyncIterator, Mapping
 from importlib.metadata import version
 from typing import TYPE_CHECKING
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 WATCH_SECONDS = 30
 """Between the checks of `watch`, each of which spends a request of every service's quota."""
 GLANCE_SECONDS = 0.5
-MOST_NAMED = 3
 
 
 async def report(hub: "Hub", name: str | None = None, *, fresh: bool = True) -> dict[str, Json]:
@@ -56,13 +56,14 @@ async def watch(hub: "Hub", name: str | None = None) -> AsyncIterator[dict[str, 
     """A report now, after each change of config or credentials, and at intervals between."""
     while True:
         seen = await _setup(hub)
-        yield await report(hub, name)
+        yield await hub.doctor(name)
         due = time.monotonic() + WATCH_SECONDS
         while time.monotonic() < due and await _setup(hub) == seen:
             await asyncio.sleep(GLANCE_SECONDS)
 
 
 async def _setup(hub: "Hub") -> object:
+    """Of a remote hub only the refusal to tell is seen, so it is checked at intervals alone."""
     try:
         return await hub.catalog.roster.current()
     except HubError as error:
@@ -88,15 +89,8 @@ def _briefly(name: str, connector: Mapping[str, Json]) -> dict[str, Json]:
         "warnings": connector["warnings"],
     }
     if tools := connector["tools"]:
+        locked = Counter("|".join(lock["needs"]) for lock in tools["locked"] for _ in lock["tools"])
         told["tools"] = len(tools["usable"])
-        told["locked"] = {}
-        for lock in tools["locked"]:
-            told["locked"].setdefault(" or ".join(lock["needs"]), []).extend(lock["tools"])
-        told["locked"] = {f"needs {need}": some_of(names) for need, names in told["locked"].items()}
-        told["hint"] = tools["locked"] and f"To unlock them, see: nikhub doctor {name}"
+        told["locked_for_lack_of"] = dict(locked)
+        told["hint"] = locked and f"For the cures: nikhub doctor {name}"
     return {key: value for key, value in told.items() if value}
-
-
-def some_of(names: list[str]) -> str:
-    rest = len(names) - MOST_NAMED
-    return ", ".join(names[:MOST_NAMED]) + (f" and {rest} more" if rest > 0 else "")

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Literal, TypedDict, TypeGuard
 
 from hub.base.errors import HubError
 from hub.config import Config
-from hub.connections import identity
 from hub.connections.services import Services
 from hub.credentials import AuthStore
+from hub.health.status import HEALTHY_SECONDS
 from hub.store import log
 
 if TYPE_CHECKING:
@@ -126,7 +126,7 @@ def _exposure(path: Path, bits: int, verb: str) -> HubError | None:
     own_group = status.st_gid == status.st_uid  # The usual sign of a group of one.
     if not status.st_mode & bits & (0o007 if own_group else 0o077):
         return None
-    home = Path.home()
+    home = Path.home()  # The cure must still work once the report has written it as `~`.
     inside = path.is_relative_to(home)
     typed = f"~/{shlex.quote(str(path.relative_to(home)))}" if inside else shlex.quote(str(path))
     return HubError(
@@ -157,16 +157,13 @@ def _store(services: Services) -> list[Check]:
 
 
 async def _agents(hub: "Hub", config: Config) -> list[Check]:
+    """A model's answer costs money, so a pass is reused while the config stays the same."""
     if not config.settings.agents:
         return []
-    try:
-        async with asyncio.timeout(identity.CHECK_SECONDS):
-            errors = await hub.agents.check()
-    except TimeoutError:
-        hint = "Check each agent's address, your network and your proxy."
-        return [faulted("agents", HubError("A provider did not answer in time.", hint=hint))]
-    except HubError as error:
-        return [faulted("agents", error)]
+    results, key = hub.services.results, ("agents", config)
+    errors = kept.value if (kept := results.get(key)) else await hub.agents.check()
+    if not kept and not any(errors.values()):
+        results.put(key, errors, seconds=HEALTHY_SECONDS)
     return [
         faulted(f"agent {name}", error) if error else passed(f"agent {name}", "Ready.")
         for name, error in errors.items()

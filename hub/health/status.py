@@ -57,7 +57,7 @@ async def verdict(connection: Connection, catalog: Catalog, *, fresh: bool) -> d
 
 async def _remembered(connection: Connection, fresh: bool) -> dict[str, Json]:
     services = connection.services
-    key = ("status", connection.hash, connection.generation())
+    key = identity.status_key(connection)
     if not fresh and (kept := services.results.get(key)):
         return dict(json.loads(kept.value))
     try:

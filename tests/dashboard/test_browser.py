@@ -124,6 +124,28 @@ async def test_a_write_is_found_previewed_run_and_undone_by_keyboard_alone(serve
     assert desk.cards[1]["title"] == "card 1"
 
 
+async def test_a_number_too_long_for_javascript_keeps_its_digits(visit, desk):
+    long = 2**53 + 1
+    desk.cards[long] = {"id": long}
+    page = await visit("Tools")
+    await page.get_by_text("d_desk_get_card").click()
+    await page.get_by_label("id").fill(str(long))
+    await page.keyboard.press("Enter")
+    await expect(page.locator("pre")).to_contain_text(str(long))
+
+
+async def test_a_pasted_private_key_keeps_its_lines(visit, desk, nikhub):
+    nikhub.configure({"gh": {"type": "github", "baseUrl": desk.upstream.url}})
+    page = await visit("Connectors", permissions=["clipboard-write"])
+    await button(page, "Sign in").click()
+    await page.get_by_label("What to save").select_option("privateKey")
+    await page.evaluate("navigator.clipboard.writeText('first line\\nsecond line')")
+    await page.get_by_label("Secret", exact=True).press("ControlOrMeta+v")
+    await button(page, "Check and save").click()
+    await expect(page.get_by_role("status")).to_contain_text("untried")
+    assert "first line\\nsecond line" in next(nikhub.folders.data.glob("*auth.json")).read_text()
+
+
 async def test_a_destructive_tool_runs_only_after_its_approval(visit, desk):
     page = await visit("Tools")
     await page.get_by_role("searchbox").fill("delete a card")
@@ -169,10 +191,11 @@ async def deliver_comment(server, nikhub, desk, text):
     entry = {"type": "github", "baseUrl": desk.upstream.url, "token": "ghp_made-up-one"}
     nikhub.configure(desk.connectors() | {"gh": entry | {"webhookSecret": secret}})
     body = json.encode({"action": "created", "comment": {"body": text}, "sender": {"login": "bo"}})
+    signature = hmac.new(secret.encode(), body, hashlib.sha256).hexdigest()
     headers = {
         "content-type": "application/json",
         "x-github-event": "issue_comment",
-        "x-hub-signature-256": f"sha256={hmac.new(secret.encode(), body, hashlib.sha256).hexdigest()}",
+        "x-hub-signature-256": f"sha256={signature}",
     }
     (
         await server.client.post("/chatbot/github/gh", content=body, headers=headers)
@@ -212,7 +235,8 @@ CONTRASTS = """all => all.filter(e => e.checkVisibility() && [...e.childNodes].s
   const luminance = (colour) => {
     pen.fillStyle = colour;
     pen.fillRect(0, 0, 1, 1);
-    const [r, g, b] = [...pen.getImageData(0, 0, 1, 1).data].map(c => ((c / 255 + 0.055) / 1.055) ** 2.4);
+    const bytes = [...pen.getImageData(0, 0, 1, 1).data];
+    const [r, g, b] = bytes.map(c => ((c / 255 + 0.055) / 1.055) ** 2.4);
     return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
   };
   let back = element;

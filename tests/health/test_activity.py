@@ -8,13 +8,28 @@ import pytest
 from hub.health import activity
 from hub.store.log import CallLog, Logged
 from hub.store.sqlite import SQLite
+from tests.team.postgres import CannotStart, Postgres
 
 NOW = time.time() // 1
 
 
-@pytest.fixture
-def database():
-    opened = SQLite(None)
+@pytest.fixture(scope="module")
+def postgres():
+    try:
+        with Postgres.running() as server:
+            server.start()
+            yield server
+    except CannotStart as reason:
+        pytest.skip(str(reason))
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database(request):
+    if request.param == "sqlite":
+        opened = SQLite(None)
+    else:
+        module = pytest.importorskip("hub.store.postgres")
+        opened = module.PostgreSQL(request.getfixturevalue("postgres").new_database())
     yield opened
     opened.close()
 
@@ -72,3 +87,9 @@ async def test_the_figures_are_those_counted_one_by_one(database, monkeypatch, h
     assert {row.pop("tool"): row for row in found["tools"]} == {
         tool: figures([c for c in ours if c.tool == tool]) for tool in {c.tool for c in ours}
     }
+    assert not found["capped"]
+
+    monkeypatch.setattr(activity, "MOST_CALLS", 50)
+    found = await activity.summary(database, "ada", hours)
+    assert found["capped"]
+    assert found["total"] == figures(sorted(ours, key=lambda call: call.at)[-50:])

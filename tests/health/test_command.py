@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from hub.base import json
 from hub.health.privacy import scrubbed
 from tests.health.services import TOKENS
+from tests.server.harness import serving
 
 
 def test_the_exit_status_tells_health_from_illness_and_from_misuse(bench, nikhub):
@@ -22,6 +23,12 @@ def test_the_exit_status_tells_health_from_illness_and_from_misuse(bench, nikhub
     config.write_text("{")
     broken = nikhub("doctor", "--json")
     assert (broken.status, broken.json["checks"][0]["area"]) == (2, "config")
+
+
+def test_one_connector_is_shown_with_every_lock_and_its_cure(bench, nikhub):
+    bench.add("slack")
+    assert "userToken unlocks slack_" in nikhub("doctor").stdout
+    assert "nikhub connectors auth slack --field userToken" in nikhub("doctor", "slack").stdout
 
 
 @pytest.mark.parametrize("form", [[], ["--json"]])
@@ -48,6 +55,15 @@ def test_watching_prints_a_document_a_line(bench, nikhub):
         assert not json.loads(process.stdout.readline())["healthy"]
         bench.add("figma")
         assert json.loads(process.stdout.readline())["healthy"]
+
+
+def test_a_server_is_examined_and_watched_from_afar(bench, nikhub):
+    bench.add("figma")
+    with serving(nikhub) as server:
+        command, env = ("--remote", server.url, "doctor", "figma"), {"NIKHUB_API_KEY": server.key}
+        assert "✓ figma (Figma) healthy" in nikhub(*command, env=env).stdout
+        with nikhub.start(*command, "--watch", "--json", env=env, stdout=subprocess.PIPE) as watch:
+            assert json.loads(watch.stdout.readline())["healthy"]
 
 
 @pytest.mark.parametrize(

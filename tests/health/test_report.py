@@ -108,6 +108,45 @@ async def test_a_tool_without_its_scope_is_left_out_once_that_is_known(bench):
     assert (await hub.call(send, {"channel": "#a", "text": "b"})).error["hint"] == lock["cure"]
 
 
+async def test_a_refused_second_secret_is_a_warning_with_its_cure(bench):
+    bench.add("slack")
+    bench.setenv(NIKCLI_SLACK_USER_TOKEN="xoxp-made-up-for-tests")
+    for method in ("GET", "POST"):
+        route = bench.upstream.on(method, "/auth.test", when=lambda r: "xoxp" in str(r.headers))
+        route.answers({"ok": False, "error": "token_revoked"})
+    (warning,) = (await bench.report("slack"))["connectors"]["slack"]["warnings"]
+    assert "token_revoked" in warning
+    assert "Put a new token in NIKCLI_SLACK_USER_TOKEN" in warning
+
+
+async def test_a_refused_call_ends_a_healthy_status_and_gives_the_doctors_cure(bench):
+    bench.add("github", token=TOKENS["slack"])
+    hub = await bench.hub()
+    assert (await hub.status())["github"]["status"] == "connected"
+    bench.upstream.get("/{+path}").answers(status=401)
+    failure = (await hub.call("github_github_get_repo", {"owner": "a", "repo": "b"})).error
+    status = (await hub.status())["github"]
+    assert status["cause"] == "wrong_service"
+    assert status["error"] == f"{failure['message']} {failure['hint']}"
+    assert not any(name.startswith("github") for name in await listed(hub))
+
+
+async def test_an_agents_provider_is_asked_until_it_answers_and_then_spared(bench):
+    pytest.importorskip("pydantic_ai")
+    agent = {"model": "openai:small", "baseUrl": bench.upstream.url, "apiKey": "made-up-api-key"}
+    bench.nikhub.configure({}, agents={"triage": agent})
+    word = {"index": 0, "delta": {"role": "assistant", "content": "OK"}}
+    chunk = {"id": "1", "object": "chat.completion.chunk", "created": 1, "choices": [word]}
+    stream = f"data: {json.dumps(chunk | {'model': 'small'})}\n\ndata: [DONE]\n\n"
+    route = bench.upstream.post("/chat/completions").answers({}, status=401)
+    route.answers(text=stream, headers={"content-type": "text/event-stream"})
+    hub = await bench.hub()
+    reports = [await hub.doctor() for _ in range(3)]
+    states = [checks_of(report, "agent triage")[0]["state"] for report in reports]
+    assert states == ["failed", "ok", "ok"]
+    assert (reports[0]["healthy"], len(route.requests)) == (False, 2)
+
+
 async def test_unset_unchecked_rejected_and_unreachable_are_kept_apart(bench):
     bench.add("linear", "rejected", token=None)
     bench.answer("linear", status=401)
@@ -168,7 +207,7 @@ async def test_an_agent_is_told_only_what_it_can_act_on(bench):
         "account": "Ada",
         "tools": len(tools["usable"]),
     }
-    assert (builds["type"], [*builds["locked"]]) == ("slack", ["needs userToken"])
+    assert (builds["type"], [*builds["locked_for_lack_of"]]) == ("slack", ["userToken"])
     assert "nikhub connectors auth github" in github["hint"]
     assert [each["name"] for each in await doctor.brief(hub.acting_as(connectors=["figma"]))] == [
         "figma"

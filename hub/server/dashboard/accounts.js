@@ -16,11 +16,17 @@ export async function addConnector(changed) {
       baseUrl: { type: "string", default: base_url || undefined },
       readOnly: { type: "boolean" },
     };
-    form = schemaForm({ ...schema, properties: { ...common, ...schema.properties } }, { folded: Boolean(base_url) });
+    form = schemaForm(
+      { ...schema, properties: { ...common, ...schema.properties } },
+      { folded: Boolean(base_url) },
+    );
     fill(settings, form.elements);
     if (!name.value || types.some((each) => each.type === name.value)) name.value = type.value;
   };
-  const type = choice(types.map((each) => [each.type, each.title]), { onchange });
+  const type = choice(
+    types.map((each) => [each.type, each.title]),
+    { onchange },
+  );
   onchange();
   dialog({
     title: "Add a connector",
@@ -53,8 +59,20 @@ export async function signIn(name, connector, changed) {
   const { token_page: page, oauth } = await get(route);
   const settings = connector.secret_settings.map((setting) => [setting, setting]);
   const field = choice([["", "The connector's token"], ...settings]);
-  const secret = h("input", { type: "password", required: true, autocomplete: "off", autofocus: true });
-  const link = page?.startsWith("https://") && h("a", { href: page, target: "_blank", rel: "noreferrer" }, page);
+  const secret = h("input", {
+    type: "password",
+    required: true,
+    autocomplete: "off",
+    autofocus: true,
+  });
+  // A password field drops line breaks, and a private key needs them.
+  let pasted = "";
+  secret.addEventListener("paste", (event) => (pasted = event.clipboardData.getData("text")));
+  const typed = () =>
+    pasted.replace(/\s/g, "") === secret.value.replace(/\s/g, "") ? pasted : secret.value;
+  const link =
+    page?.startsWith("https://") &&
+    h("a", { href: page, target: "_blank", rel: "noreferrer" }, page);
   dialog({
     title: `Sign in to ${name}`,
     content: [
@@ -65,12 +83,16 @@ export async function signIn(name, connector, changed) {
     ],
     action: "Check and save",
     async submit() {
-      const given = { secret: secret.value, field: field.value || null };
+      const given = { secret: typed(), field: field.value || null };
       const trial = await ask("POST", `${route}/trial`, given);
-      if (trial.verdict === "rejected") throw new Failure({ message: trial.error, hint: "Nothing was saved." });
+      if (trial.verdict === "rejected")
+        throw new Failure({ message: trial.error, hint: "Nothing was saved." });
       const { place, warnings } = await ask("PUT", route, given);
       const tried = trial.verdict === "accepted";
-      toast(`Saved in ${place}${tried ? "" : ", untried"}. ${trial.error ?? ""}`, tried ? "good" : "warn");
+      toast(
+        `Saved in ${place}${tried ? "" : ", untried"}. ${trial.error ?? ""}`,
+        tried ? "good" : "warn",
+      );
       for (const warning of warnings) toast(warning, "warn");
       await changed();
     },

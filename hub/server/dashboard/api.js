@@ -16,6 +16,10 @@ export class Failure extends Error {
   }
 }
 
+/** A whole number too long for JavaScript is kept as its digits. */
+const exactly = (key, value, context) =>
+  Number.isInteger(value) && !Number.isSafeInteger(value) ? (context?.source ?? value) : value;
+
 async function send(method, address, body, query = {}) {
   const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
   const key = sessionStorage.getItem(KEY);
@@ -30,7 +34,7 @@ async function send(method, address, body, query = {}) {
       body: body && JSON.stringify(body),
       credentials: key ? "omit" : "same-origin", // Without a key, the browser may ask for a password.
     });
-    answer = await response.json();
+    answer = JSON.parse(await response.text(), exactly);
   } catch {
     offline.hidden = false;
     const hint = method === "GET" ? null : "It may have acted all the same: see the log.";

@@ -40,7 +40,8 @@ async function enter() {
     return;
   }
   const waiting = h("span.badge.warn", { hidden: true });
-  const link = ({ name, title }) => h("a", { href: `#${name}` }, title, name === "approvals" && waiting);
+  const link = ({ name, title }) =>
+    h("a", { href: `#${name}` }, title, name === "approvals" && waiting);
   fill(nav, open().map(link));
   fill(
     corner,
@@ -69,12 +70,22 @@ function lock(reason) {
 }
 
 function askForKey(reason) {
-  const key = h("input", { type: "password", required: true, autocomplete: "off", pattern: "[ -~]+" });
+  const key = h("input", {
+    type: "password",
+    required: true,
+    autocomplete: "off",
+    pattern: "[ -~]+",
+  });
   const onsubmit = once(() => {
     keepKey(key.value);
     return enter();
   });
-  const about = h("p.muted", "Open the link that ", h("code", "nikhub serve"), " printed, or give your key.");
+  const about = h(
+    "p.muted",
+    "Open the link that ",
+    h("code", "nikhub serve"),
+    " printed, or give your key.",
+  );
   const form = [about, reason, h("label", "Key", key), h("button.primary", "Unlock")];
   fill(main, h("form.card.stack.gate", { onsubmit }, heading("Unlock the dashboard"), form));
   key.focus();
@@ -93,6 +104,10 @@ async function route() {
   await loading.catch((error) => root.append(failure(error)));
 }
 
-addEventListener("refused", ({ detail: key }) => lock(key && notice("bad", "That key was refused.")));
-addEventListener("hashchange", () => (location.hash.startsWith("#key=") ? enter() : visitor && route()));
+addEventListener("refused", ({ detail: key }) =>
+  lock(key && notice("bad", "That key was refused.")),
+);
+addEventListener("hashchange", () =>
+  location.hash.startsWith("#key=") ? enter() : visitor && route(),
+);
 enter();

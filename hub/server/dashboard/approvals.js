@@ -5,7 +5,10 @@ import { change } from "./change.js";
 import { button, fill, h, heading, sync, toast } from "./dom.js";
 import { clock } from "./format.js";
 
-const DECIDED = { approve: "Approved. It is sent when the caller repeats the call.", deny: "Denied." };
+const DECIDED = {
+  approve: "Approved. It is sent when the caller repeats the call.",
+  deny: "Denied.",
+};
 
 export async function approvals(root, visitor, signal) {
   const list = h("div.stack", { "data-empty": "Nothing waits for approval." });
@@ -13,7 +16,12 @@ export async function approvals(root, visitor, signal) {
     () => get("approvals"),
     (pending) => {
       visitor.countApprovals(pending.length);
-      sync(list, pending, ({ id }) => id, (approval) => card(approval, load));
+      sync(
+        list,
+        pending,
+        ({ id }) => id,
+        (approval) => card(approval, load),
+      );
     },
   );
   fill(root, heading("Approvals"), list);
@@ -29,8 +37,16 @@ function card({ id, tool, reason, preview, expires_at }, changed) {
   return h(
     "article.card.stack",
     { "aria-label": tool },
-    h("header", h("h2", h("code", tool)), h("span.muted", `${reason} Expires at ${clock(expires_at)}.`)),
+    h(
+      "header",
+      h("h2", h("code", tool)),
+      h("span.muted", `${reason} Expires at ${clock(expires_at)}.`),
+    ),
     change(preview, true),
-    h("div.actions", button("Deny", decide("deny")), button("Approve", decide("approve"), "primary")),
+    h(
+      "div.actions",
+      button("Deny", decide("deny")),
+      button("Approve", decide("approve"), "primary"),
+    ),
   );
 }

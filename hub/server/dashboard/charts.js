@@ -17,7 +17,8 @@ export function bars({ title, figure, aside, slots, series, format }) {
   const top = ceiling(Math.max(peak, 1));
   const column = (slot) => {
     const values = series.map(({ key, label }) => `${label} ${format(slot[key])}`);
-    const bar = ({ key, tone }) => slot[key] > 0 && h(`i.${tone}`, { style: { height: percent(slot[key], top) } });
+    const bar = ({ key, tone }) =>
+      slot[key] > 0 && h(`i.${tone}`, { style: { height: percent(slot[key], top) } });
     return h("span", { title: `${clock(slot.at)}: ${values.join(", ")}` }, series.map(bar));
   };
   const described = `${title} over time. The highest is ${format(peak)}.`;
@@ -25,7 +26,14 @@ export function bars({ title, figure, aside, slots, series, format }) {
     "section.card.chart",
     h("h2", title),
     h("p.figure", h("strong", figure), h("span.muted", aside)),
-    h("div.scale", h("span", format(top)), h("span", series.map(({ label, tone }) => h(`span.key.${tone}`, label)))),
+    h(
+      "div.scale",
+      h("span", format(top)),
+      h(
+        "span",
+        series.map(({ label, tone }) => h(`span.key.${tone}`, label)),
+      ),
+    ),
     h("div.plot", { role: "img", "aria-label": described }, slots.map(column)),
     h("div.scale", h("span", clock(slots[0].at)), h("span", "now")),
   );

@@ -6,10 +6,18 @@ import { quota } from "./charts.js";
 import { badge, button, facts, fill, h, heading, notice, sync, toast } from "./dom.js";
 import { duration, relative, words } from "./format.js";
 
-const TONES = { healthy: "good", ok: "good", disabled: "plain", unchecked: "warn", unset: "warn", warning: "warn" };
+const TONES = {
+  healthy: "good",
+  ok: "good",
+  disabled: "plain",
+  unchecked: "warn",
+  unset: "warn",
+  warning: "warn",
+};
 const LABELS = { unset: "not signed in", dns: "DNS", sso: "single sign-on" };
 
-export const identity = ({ account, workspace }) => [account, workspace].filter(Boolean).join(" in ");
+export const identity = ({ account, workspace }) =>
+  [account, workspace].filter(Boolean).join(" in ");
 
 export function stateBadge({ state, cause }) {
   return badge(LABELS[cause ?? state] ?? words(cause ?? state), TONES[state] ?? "bad");
@@ -20,7 +28,12 @@ export async function connectors(root, visitor, signal) {
   const machine = h("div");
   const show = (found) => {
     cards.dataset.empty = "No connector is set up yet.";
-    sync(cards, Object.entries(found), ([name]) => name, ([name, each]) => card(name, each, visitor, check));
+    sync(
+      cards,
+      Object.entries(found),
+      ([name]) => name,
+      ([name, each]) => card(name, each, visitor, check),
+    );
   };
   const check = newest(
     (fresh) => get("doctor", { fresh }),
@@ -33,7 +46,10 @@ export async function connectors(root, visitor, signal) {
     await check(true);
     toast("Checked.");
   };
-  const add = visitor.operator && !visitor.sandbox && button("Add connector", () => addConnector(check), "primary");
+  const add =
+    visitor.operator &&
+    !visitor.sandbox &&
+    button("Add connector", () => addConnector(check), "primary");
   fill(root, heading("Connectors", button("Check again", again), add), cards, machine);
   await check();
   await live(30, signal, async () => show(await get("connectors/status", { detail: true })));
@@ -57,15 +73,21 @@ function card(name, connector, visitor, changed) {
       Tools: tools && counted(tools),
       Quota: connector.quota && quota(connector.quota),
       Retry: connector.retry_at && relative(connector.retry_at),
-      Address: [connector.address, connector.latency_ms != null && duration(connector.latency_ms)].filter(Boolean).join(" · "),
+      Address: [connector.address, connector.latency_ms != null && duration(connector.latency_ms)]
+        .filter(Boolean)
+        .join(" · "),
       Proxy: connector.proxy,
     }),
-    tools?.locked.length > 0 && h("details", h("summary", "What would unlock more tools"), tools.locked.map(lock)),
+    tools?.locked.length > 0 &&
+      h("details", h("summary", "What would unlock more tools"), tools.locked.map(lock)),
     h(
       "div.actions",
-      canSignIn && button("Sign in", () => signIn(name, connector, changed), urgent ? "primary" : "plain"),
+      canSignIn &&
+        button("Sign in", () => signIn(name, connector, changed), urgent ? "primary" : "plain"),
       connector.saved && button("Sign out", () => signOut(name, changed)),
-      visitor.operator && !visitor.sandbox && button("Remove", () => removeConnector(name, changed), "quiet"),
+      visitor.operator &&
+        !visitor.sandbox &&
+        button("Remove", () => removeConnector(name, changed), "quiet"),
     ),
   );
 }
@@ -86,6 +108,15 @@ const lock = ({ needs, tools, cure }) =>
 
 function checks(found) {
   const row = ({ area, state, message, cure }) =>
-    h("li.check", h("strong", area), h("div", h("p.muted", message), cure && h("p", cure)), stateBadge({ state }));
-  return h("section.card.flush", h("header", h("h2", "This machine")), h("ul.rows", found.map(row)));
+    h(
+      "li.check",
+      h("strong", area),
+      h("div", h("p.muted", message), cure && h("p", cure)),
+      stateBadge({ state }),
+    );
+  return h(
+    "section.card.flush",
+    h("header", h("h2", "This machine")),
+    h("ul.rows", found.map(row)),
+  );
 }

@@ -83,13 +83,20 @@ export const failure = (error) => notice("bad", error.message, error.hint);
 
 /** Terms and their values; those without a value are left out. */
 export const facts = (pairs) =>
-  h("dl.facts", Object.entries(pairs).map(([term, value]) => value && [h("dt", term), h("dd", value)]));
+  h(
+    "dl.facts",
+    Object.entries(pairs).map(([term, value]) => value && [h("dt", term), h("dd", value)]),
+  );
 
 export const code = (value) =>
   h("pre", { tabindex: 0 }, typeof value === "string" ? value : JSON.stringify(value, null, 2));
 
 export const choice = (options, attributes) =>
-  h("select", attributes, options.map(([value, label]) => h("option", { value }, label)));
+  h(
+    "select",
+    attributes,
+    options.map(([value, label]) => h("option", { value }, label)),
+  );
 
 export function toast(message, tone = "good") {
   const note = h(`p.notice.${tone}`, message);
@@ -107,7 +114,11 @@ export function dialog({ title, content, action, kind = "primary", submit }) {
     },
     (error) => fill(errors, failure(error)),
   );
-  const buttons = h("div.actions", button("Cancel", () => box.close()), h(`button.${kind}`, action));
+  const buttons = h(
+    "div.actions",
+    button("Cancel", () => box.close()),
+    h(`button.${kind}`, action),
+  );
   const form = h("form.stack", { onsubmit }, h("h2", title), content, errors, buttons);
   const box = h("dialog", { "aria-label": title, onclose: () => box.remove() }, form);
   document.body.append(box);

@@ -1,6 +1,11 @@
 // Numbers and times, in the reader's own locale.
 
-const UNITS = [["day", 86400], ["hour", 3600], ["minute", 60], ["second", 1]];
+const UNITS = [
+  ["day", 86400],
+  ["hour", 3600],
+  ["minute", 60],
+  ["second", 1],
+];
 
 export const count = (number) => number.toLocaleString();
 
@@ -15,7 +20,13 @@ export function clock(seconds, more = {}) {
   const moment = new Date(seconds * 1000);
   const today = moment.toDateString() === new Date().toDateString();
   const date = today ? {} : { month: "short", day: "numeric" };
-  return moment.toLocaleString([], { ...date, hour: "2-digit", minute: "2-digit", hourCycle: "h23", ...more });
+  return moment.toLocaleString([], {
+    ...date,
+    hour: "2-digit",
+    minute: "2-digit",
+    hourCycle: "h23",
+    ...more,
+  });
 }
 
 export function relative(seconds) {

@@ -2,12 +2,39 @@
 
 import { ask, call, Failure, follow, get, newest, path } from "./api.js";
 import { change } from "./change.js";
-import { badge, button, choice, code, dialog, facts, failure, fill, h, heading, notice, reported, sync, toast } from "./dom.js";
+import {
+  badge,
+  button,
+  choice,
+  code,
+  dialog,
+  facts,
+  failure,
+  fill,
+  h,
+  heading,
+  notice,
+  reported,
+  sync,
+  toast,
+} from "./dom.js";
 import { clock, duration } from "./format.js";
 
 const PAGE = 100;
-const FILTERS = [["", "All calls"], ["writes=true", "Writes"], ["outcome=failed", "Failed"], ["outcome=unknown", "Outcome unknown"]];
-const TONES = { ok: "good", failed: "bad", denied: "bad", unknown: "warn", partial: "warn", pending: "warn" };
+const FILTERS = [
+  ["", "All calls"],
+  ["writes=true", "Writes"],
+  ["outcome=failed", "Failed"],
+  ["outcome=unknown", "Outcome unknown"],
+];
+const TONES = {
+  ok: "good",
+  failed: "bad",
+  denied: "bad",
+  unknown: "warn",
+  partial: "warn",
+  pending: "warn",
+};
 
 export async function log(root, visitor, signal) {
   const calls = callList(visitor);
@@ -22,10 +49,20 @@ export async function log(root, visitor, signal) {
       older.hidden = entries.length < limit;
     },
   );
-  const tool = h("input", { type: "search", "aria-label": "Tool", placeholder: "Filter by tool", oninput: reported(load) });
+  const tool = h("input", {
+    type: "search",
+    "aria-label": "Tool",
+    placeholder: "Filter by tool",
+    oninput: reported(load),
+  });
   const kind = choice(FILTERS, { "aria-label": "Show", onchange: reported(load) });
   const older = button("Show older calls", () => load((limit += PAGE)));
-  fill(root, heading("Log", tool, kind), h("div.card.flush", calls.element), h("div.actions", older));
+  fill(
+    root,
+    heading("Log", tool, kind),
+    h("div.card.flush", calls.element),
+    h("div.actions", older),
+  );
   await follow("log", signal, load);
 }
 
@@ -33,9 +70,16 @@ export async function log(root, visitor, signal) {
 export function callList(visitor) {
   const element = h("div.rows", { "data-empty": "No calls." });
   const show = (entries) => {
-    const undone = new Set(entries.filter((each) => each.digest && each.outcome === "ok").map((each) => each.undoes));
+    const undone = new Set(
+      entries.filter((each) => each.digest && each.outcome === "ok").map((each) => each.undoes),
+    );
     const marked = entries.map((entry) => ({ ...entry, undone: undone.has(entry.id) })).reverse();
-    sync(element, marked, ({ id }) => id, (entry) => row(entry, visitor));
+    sync(
+      element,
+      marked,
+      ({ id }) => id,
+      (entry) => row(entry, visitor),
+    );
   };
   return { element, show };
 }
@@ -43,7 +87,12 @@ export function callList(visitor) {
 function row(entry, visitor) {
   const { decision, outcome, undone } = entry;
   const state = undone ? "undone" : ["allowed", "approved"].includes(decision) ? outcome : decision;
-  const about = entry.change?.target ?? entry.error?.message ?? Object.values(entry.args ?? {}).map(brief).join(" ");
+  const about =
+    entry.change?.target ??
+    entry.error?.message ??
+    Object.values(entry.args ?? {})
+      .map(brief)
+      .join(" ");
   const canUndo = entry.undo && outcome === "ok" && !undone && !visitor.read_only;
   const summary = h(
     "summary.entry",
@@ -57,7 +106,13 @@ function row(entry, visitor) {
     "div.stack",
     entry.error && decision !== "pending" && failure(entry.error),
     entry.change ? change(entry.change) : code(entry.args),
-    facts({ Call: entry.id, Through: entry.interface, Session: entry.session, Decision: decision, Requests: `${entry.requests}` }),
+    facts({
+      Call: entry.id,
+      Through: entry.interface,
+      Session: entry.session,
+      Decision: decision,
+      Requests: `${entry.requests}`,
+    }),
     h("div.actions", canUndo && button("Undo", () => undo(entry))),
   );
   return h("details", summary, body);
@@ -81,7 +136,11 @@ async function undo({ id }) {
       const { error, meta } = await call(route);
       approval = meta.approval;
       if (approval) {
-        fill(content, notice("warn", approval.reason, "Press Undo again to approve it."), change(approval.preview, true));
+        fill(
+          content,
+          notice("warn", approval.reason, "Press Undo again to approve it."),
+          change(approval.preview, true),
+        );
         return false;
       }
       if (error) throw new Failure(error);

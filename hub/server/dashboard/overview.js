@@ -7,7 +7,12 @@ import { choice, fill, h, heading, reported, sync } from "./dom.js";
 import { count, duration } from "./format.js";
 import { callList } from "./log.js";
 
-const SPANS = [[24, "Last 24 hours"], [1, "Last hour"], [168, "Last 7 days"], [720, "Last 30 days"]];
+const SPANS = [
+  [24, "Last 24 hours"],
+  [1, "Last hour"],
+  [168, "Last 7 days"],
+  [720, "Last 30 days"],
+];
 const RECENT = 4;
 
 export async function overview(root, visitor, signal) {
@@ -19,7 +24,10 @@ export async function overview(root, visitor, signal) {
     () => get("stats", { hours: span.value }),
     (figures) => {
       fill(charts, chartsOf(figures));
-      fill(busiest, figures.tools.slice(0, RECENT).map((tool) => toolRow(tool, figures.tools[0].calls)));
+      fill(
+        busiest,
+        figures.tools.slice(0, RECENT).map((tool) => toolRow(tool, figures.tools[0].calls)),
+      );
     },
   );
   const span = choice(SPANS, { "aria-label": "Period", onchange: reported(loadFigures) });
@@ -27,7 +35,11 @@ export async function overview(root, visitor, signal) {
     root,
     heading("Overview", span),
     charts,
-    h("div.halves", panel("Connectors", "connectors", health), panel("Busiest tools", "tools", busiest)),
+    h(
+      "div.halves",
+      panel("Connectors", "connectors", health),
+      panel("Busiest tools", "tools", busiest),
+    ),
     panel("Latest calls", "log", recent.element),
   );
   await Promise.all([
@@ -42,16 +54,23 @@ export async function overview(root, visitor, signal) {
 }
 
 const panel = (title, page, list) =>
-  h("section.card.flush", h("header", h("h2", title), h("a", { href: `#${page}` }, `Open ${page}`)), list);
+  h(
+    "section.card.flush",
+    h("header", h("h2", title), h("a", { href: `#${page}` }, `Open ${page}`)),
+    list,
+  );
 
-function chartsOf({ total, slots }) {
+function chartsOf({ total, slots, capped }) {
   const rate = total.calls ? `${((100 * total.errors) / total.calls).toFixed(1)}% of calls` : "";
   return [
     {
-      title: "Calls",
+      title: capped ? "Calls (only the newest are charted)" : "Calls",
       figure: count(total.calls),
       aside: `${count(total.writes)} of them writes`,
-      series: [{ key: "calls", label: "all", tone: "soft" }, { key: "writes", label: "writes", tone: "strong" }],
+      series: [
+        { key: "calls", label: "all", tone: "soft" },
+        { key: "writes", label: "writes", tone: "strong" },
+      ],
     },
     {
       title: "Errors",
@@ -63,7 +82,10 @@ function chartsOf({ total, slots }) {
       title: "Latency",
       figure: duration(total.median_ms),
       aside: total.calls ? `95% within ${duration(total.p95_ms)}` : "",
-      series: [{ key: "p95_ms", label: "95%", tone: "soft" }, { key: "median_ms", label: "median", tone: "strong" }],
+      series: [
+        { key: "p95_ms", label: "95%", tone: "soft" },
+        { key: "median_ms", label: "median", tone: "strong" },
+      ],
       format: duration,
     },
   ].map((chart) => bars({ slots, format: count, ...chart }));
@@ -82,4 +104,10 @@ function healthRow([name, connector]) {
 }
 
 const toolRow = ({ tool, calls, median_ms }, most) =>
-  h("li.busy", h("code", tool), share(calls, most), h("span", count(calls)), h("span.muted", duration(median_ms)));
+  h(
+    "li.busy",
+    h("code", tool),
+    share(calls, most),
+    h("span", count(calls)),
+    h("span.muted", duration(median_ms)),
+  );

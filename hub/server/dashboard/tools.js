@@ -14,7 +14,8 @@ export async function tools(root, visitor) {
   const list = h("ul.rows.finds", { "aria-label": "Tools", "data-empty": "No tool matches." });
   const bench = h("div.stack", { "data-empty": "Pick a tool to try it." });
   const pick = (tool, { currentTarget }) => {
-    for (const each of list.querySelectorAll("button")) each.ariaCurrent = each === currentTarget || null;
+    for (const each of list.querySelectorAll("button"))
+      each.ariaCurrent = each === currentTarget || null;
     fill(bench, trial(tool, visitor)).querySelector("h2").focus();
   };
   const row = (tool) => {
@@ -23,15 +24,33 @@ export async function tools(root, visitor) {
   };
   const search = newest(
     (words) => get("tools", words ? { search: words, limit: FOUND } : {}),
-    (found) => sync(list, found.filter(({ name }) => !name.startsWith("hub_")), ({ name }) => name, row),
+    (found) =>
+      sync(
+        list,
+        found.filter(({ name }) => !name.startsWith("hub_")),
+        ({ name }) => name,
+        row,
+      ),
   );
   let typing;
   const oninput = ({ target }) => {
     clearTimeout(typing);
-    typing = setTimeout(() => search(target.value.trim()).catch((error) => fill(bench, failure(error))), TYPING_MS);
+    typing = setTimeout(
+      () => search(target.value.trim()).catch((error) => fill(bench, failure(error))),
+      TYPING_MS,
+    );
   };
-  const box = h("input", { type: "search", "aria-label": "Search tools", placeholder: "Search by what you want to do", oninput });
-  fill(root, heading("Tools"), h("div.split", h("div.stack", box, h("div.card.flush", list)), bench));
+  const box = h("input", {
+    type: "search",
+    "aria-label": "Search tools",
+    placeholder: "Search by what you want to do",
+    oninput,
+  });
+  fill(
+    root,
+    heading("Tools"),
+    h("div.split", h("div.stack", box, h("div.card.flush", list)), bench),
+  );
   await search("");
 }
 
@@ -67,18 +86,39 @@ function trial(tool, visitor) {
     (error) => fill(output, failure(error)),
   );
   // Enter presses the first button, so it never sends a write.
-  const preview = !tool.annotations.readOnlyHint && h("button.plain", { name: "preview" }, "Preview");
+  const preview =
+    !tool.annotations.readOnlyHint && h("button.plain", { name: "preview" }, "Preview");
   const title = h("header", h("h2", { tabindex: -1 }, h("code", tool.name)), kind(tool));
   const buttons = h("div.actions", preview, h("button.primary", "Run"));
-  return [h("form.card.stack", { onsubmit }, title, h("p.muted", tool.description), form.elements, buttons), output];
+  return [
+    h(
+      "form.card.stack",
+      { onsubmit },
+      title,
+      h("p.muted", tool.description),
+      form.elements,
+      buttons,
+    ),
+    output,
+  ];
 }
 
 function outcome({ data, error, meta, images = [] }) {
-  if (meta.approval) return [notice("warn", `This needs approval. ${meta.approval.reason}`), change(meta.approval.preview, true)];
-  const state = error ? badge("failed", "bad") : meta.preview ? badge("preview") : badge("done", "good");
-  const cost = meta.ms != null && `${duration(meta.ms)} · requests: ${meta.requests} · cache: ${meta.cache}`;
+  if (meta.approval)
+    return [
+      notice("warn", `This needs approval. ${meta.approval.reason}`),
+      change(meta.approval.preview, true),
+    ];
+  const state = error
+    ? badge("failed", "bad")
+    : meta.preview
+      ? badge("preview")
+      : badge("done", "good");
+  const cost =
+    meta.ms != null && `${duration(meta.ms)} · requests: ${meta.requests} · cache: ${meta.cache}`;
   const picture = ({ mime_type, data }) =>
-    PICTURES.test(mime_type) && h("img", { src: `data:${mime_type};base64,${data}`, alt: "The tool's picture" });
+    PICTURES.test(mime_type) &&
+    h("img", { src: `data:${mime_type};base64,${data}`, alt: "The tool's picture" });
   return [
     h("header", h("span.muted", cost), state),
     error && failure(error),
