@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import importlib
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
 from dataclasses import replace
@@ -155,6 +156,14 @@ class Hub(Paging):
         from hub.calls.path import Path
 
         return await Path(self.catalog, self.caller, options).run(name, args)
+
+    async def warm_up(self) -> None:
+        """Load now the code that the first call would otherwise wait for."""
+        importlib.import_module("hub.calls.path")
+        with contextlib.suppress(HubError):
+            for tool in (await self.catalog.current()).exposed(self.caller):
+                if tool.connection:
+                    self.services.plugins.load(tool.connection.entry.type)
 
     async def resume(self, cursor: str, options: Options) -> ToolResult:
         from hub.calls import cursors

@@ -56,6 +56,10 @@ async def _run(hub: "Hub", workflow: Json, inputs: Json, options: Options) -> To
     result = await hub.workflows.run(
         workflow, inputs, dry_run=options.dry_run, idempotency_key=options.idempotency_key
     )
+    if options.for_agent:
+        from hub.calls.shape import without_empties
+
+        result.data = without_empties(result.data)
     return await _within_budget(hub, result, options)
 
 

@@ -12,6 +12,7 @@ from hub.base.json import Json
 MOST_BYTES = 16 << 20
 DEEPEST = 64
 
+_TYPES = {str: "string", int: "integer", bool: "boolean", list: "array", dict: "object"}
 _TRUTHS = {"true": True, "false": False}
 
 
@@ -108,8 +109,20 @@ def _from_text(text: str, schema: Mapping[str, Json]) -> Json:
 def conform(args: Mapping[str, Json], schema: Mapping[str, Json]) -> dict[str, Json]:
     """Respell, fit and check arguments that have no function behind them."""
     args = fit(respell(args, schema["properties"]), schema)
-    check(args, schema)
+    if not all(_plainly_fits(value, schema["properties"].get(key)) for key, value in args.items()):
+        check(args, schema)
     return args
+
+
+def _plainly_fits(value: Json, schema: Json) -> bool:
+    """Most values have only a type to meet, which is not worth importing jsonschema for."""
+    if not isinstance(schema, dict):
+        return schema is True
+    return (
+        schema.keys() <= {"type", "items", "description", "default"}
+        and _TYPES.get(type(value), "") == schema.get("type")
+        and ("items" not in schema or all(_plainly_fits(item, schema["items"]) for item in value))
+    )
 
 
 def check_schema(schema: Mapping[str, Json]) -> None:

@@ -136,6 +136,13 @@ class Path:
         data = shape.present(output.data, raw=options.raw, fields=call.fields, terse=terse)
         if notes := [*output.notes, *(call.fields and shape.unmatched(output.data, call.fields))]:
             meta["notes"] = notes
+        if (
+            terse
+            and isinstance(data, dict)
+            and call.entry.digest
+            and not (call.fields or options.raw)
+        ):
+            data = shape.without_echoes(data, call.entry.change)
         if terse and isinstance(data, dict) and "account" in meta:
             data["acted_as"] = " in ".join(filter(None, (meta["account"], meta.get("workspace"))))
         data, later = shape.split(data, output.limit, call.settings.max_tokens if terse else None)

@@ -11,6 +11,8 @@ from hub.sdk import Record, dig
 BYTES_PER_TOKEN = 3
 """Errs on the safe side: prose takes over four, and JSON full of ids about three."""
 
+SHORTEST_ECHO = 300
+
 _EMPTY: tuple[Json, ...] = (None, "", [], {})
 
 
@@ -22,7 +24,7 @@ def present(data: Json, *, raw: bool, fields: Sequence[str], terse: bool) -> Jso
     elif raw:
         data = [_payload(item) for item in data] if isinstance(data, list) else _payload(data)
     elif terse:
-        data = _terse(data)
+        data = without_empties(data, Record)
     try:
         return data if isinstance(data, str) else json.loads(json.encode(data))
     except TypeError as error:
@@ -60,18 +62,33 @@ def _pick(record: Json, fields: Sequence[str], raw: bool) -> Json:
     return {path: value(path) for path in fields}
 
 
-def _terse(value: Json) -> Json:
-    if isinstance(value, Record):
+def without_empties(value: Json, kind: type[dict[str, Json]] = dict) -> Json:
+    """Leave out the null and empty fields of each object of this kind."""
+    if isinstance(value, kind):
         return {
-            key: _terse(item) if isinstance(item, list | dict) else item
+            key: without_empties(item, kind) if isinstance(item, list | dict) else item
             for key, item in value.items()
             if item or item not in _EMPTY
         }
     if isinstance(value, list):
-        return [_terse(item) for item in value]
+        return [without_empties(item, kind) for item in value]
     if isinstance(value, dict):
-        return {key: _terse(item) for key, item in value.items()}
+        return {key: without_empties(item, kind) for key, item in value.items()}
     return value
+
+
+def without_echoes(data: dict[str, Json], change: Json) -> dict[str, Json]:
+    """Spare an agent the long texts of a write's result that it has just sent, or did not touch."""
+    after, edit = change["after"] or {}, change["before"] is not None
+
+    def shown(key: str, value: Json) -> Json:
+        if not isinstance(value, str) or len(value) < SHORTEST_ECHO:
+            return value
+        if after.get(key) == value:
+            return "(as sent)"
+        return "(not edited)" if edit and after and key not in after else value
+
+    return {key: shown(key, value) for key, value in data.items()}
 
 
 def split(data: Json, limit: int | None, tokens: int | None) -> tuple[Json, list[Json]]:

@@ -28,6 +28,9 @@ FAILED = 1
 MISUSED = 2
 INTERRUPTED = 130
 
+# httpx loads its own command line, with rich and pygments, unless that fails to import.
+sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+
 STDOUT = sys.stdout
 """The real one. While a command runs, `sys.stdout` is stderr."""
 

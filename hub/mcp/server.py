@@ -1,5 +1,6 @@
 """Answers MCP's requests from a `Hub`, in both protocol eras and on any transport."""
 
+import asyncio
 import base64
 import itertools
 from collections.abc import Callable
@@ -27,6 +28,7 @@ Request: TypeAlias = ServerRequestContext[Any, Any]
 
 UNCACHED = CacheHint(ttl_ms=0, scope="private")
 """Lists are one caller's, and can change at any moment."""
+QUIET_SECONDS = 0.1
 SHOWN_META = ("id", "cache", "audience")
 
 
@@ -53,6 +55,7 @@ class HubServer(Server[Any]):
         )
         self.changes = Changes()
         self._peer_of = peer_of
+        self._warming: asyncio.Task[None] | None = None
         self.middleware = [self._with_instructions]
         self.add_notification_handler(
             "notifications/initialized", types.NotificationParams, self._push_changes
@@ -81,6 +84,8 @@ class HubServer(Server[Any]):
         except HubError as error:
             status = Tool(own.STATUS.name, own.STATUS).definition()
             tools = [status | {"description": _out_of_order(error)}]
+        if not self._warming:
+            self._warming = asyncio.create_task(_warm_up(self._hub(request)))
         return types.ListToolsResult.model_validate({"tools": tools})
 
     async def _call_tool(
@@ -121,6 +126,12 @@ class HubServer(Server[Any]):
 
     async def _push_changes(self, request: Request, _: object) -> None:
         await self.changes.push(self._hub(request), request.session)
+
+
+async def _warm_up(hub: Hub) -> None:
+    """Use the moment between the answer to the first listing and the model's first call."""
+    await asyncio.sleep(QUIET_SECONDS)
+    await hub.warm_up()
 
 
 def _content(result: ToolResult) -> types.CallToolResult:

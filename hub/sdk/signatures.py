@@ -38,23 +38,13 @@ def require_recent(delivery: Delivery, stamp: Json, seconds: float, *, per_secon
     raise Forged(f"The timestamp is missing, or more than {seconds:g} s from this server's clock.")
 
 
-def bearer_claims(delivery: Delivery) -> Json:
-    """What the bearer JWT says, unchecked: only for choosing how to verify it."""
-    import jwt
-
-    try:
-        return jwt.decode(_bearer(delivery), options={"verify_signature": False})
-    except jwt.PyJWTError:
-        raise Forged("The bearer token is missing or malformed.") from None
-
-
 async def verify_bearer(
     delivery: Delivery, *, keys_url: str, issuers: Collection[str], audience: str
 ) -> tuple[Json, Json]:
     """Check an RS256 bearer JWT. Gives its claims, and the published key that signed it."""
     import jwt
 
-    token = _bearer(delivery)
+    token = delivery.headers.get("authorization", "").partition(" ")[2].strip()
     try:
         key = await delivery.find_key(keys_url, jwt.get_unverified_header(token).get("kid", ""))
         if key is None:
@@ -71,8 +61,3 @@ async def verify_bearer(
     except jwt.PyJWTError as error:
         raise Forged(f"The bearer token was refused: {error}") from None
     return claims, key
-
-
-def _bearer(delivery: Delivery) -> str:
-    scheme, _, token = delivery.headers.get("authorization", "").partition(" ")
-    return token.strip() if scheme.lower() == "bearer" else ""

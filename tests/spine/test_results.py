@@ -121,7 +121,8 @@ async def test_a_cursor_expires(hub, monkeypatch):
 
 async def test_the_rest_of_a_long_write_result_writes_nothing(open_hub, service):
     hub = await open_hub(hub={"maxTokens": 200})
-    result = await hub.call("n_notes_create_note", {**WORK, "text": "x" * 2000}, for_agent=True)
+    args = {**WORK, "text": "x" * 2000, "fields": "text"}
+    result = await hub.call("n_notes_create_note", args, for_agent=True)
     parts = await follow(hub, result, for_agent=True)
     assert json.loads("".join(part.data for part in parts))["text"] == "x" * 2000
     assert len(service.writes) == 1
@@ -131,3 +132,11 @@ async def test_half_an_emoji_does_not_fail_a_read(hub, upstream):
     upstream.get("/books/work/notes/1").answers(text=rb'{"text":"a\ud83d \\ud83d \ud83d\ude00"}')
     result = await hub.call("n_notes_get_note", {**WORK, "id": 1})
     assert result.data["text"] == "a\ufffd \\ud83d 😀"
+
+
+async def test_an_agent_is_not_read_back_the_long_text_that_it_sent(hub, upstream, service):
+    args = {**WORK, "text": "x" * 2000}
+    assert (await hub.call("n_notes_create_note", args, for_agent=True)).data["text"] == "(as sent)"
+    assert (await hub.call("n_notes_create_note", args)).data["text"] == args["text"]
+    upstream.post("/books/work/notes").answers({"text": "x" * 1000})
+    assert (await hub.call("n_notes_create_note", args, for_agent=True)).data["text"] == "x" * 1000
