@@ -71,7 +71,7 @@ class PostgreSQL(Database):
             hint = "Write it like this: postgresql://user:password@host:5432/nikhub"
             raise StoreError("hub.server.database is no PostgreSQL URL.", hint=hint) from None
         remember(str(given.get("password", "")))
-        self._options = _DEFAULTS | given | _ALWAYS
+        self._options: dict[str, Any] = _DEFAULTS | given | _ALWAYS
         self._pool: ConnectionPool[Connection] | None = None
         self._failure = ""
         self._peeked: dict[Statement, list[Row] | None] = {}

@@ -57,7 +57,12 @@ class Issuer:
                 leeway=LEEWAY_SECONDS,
                 options={"require": ["exp", "iss", "aud"]},
             )
-        except (jwt.PyJWTError, TypeError, ValueError) as error:  # Also a key of another kind.
+        except (
+            jwt.PyJWTError,
+            TypeError,
+            ValueError,
+            OverflowError,
+        ) as error:  # Also a key of another kind.
             raise _refused(str(error).rstrip(".")) from None
         user = claims.get(settings.user_claim)
         if not is_name(user) or user == LOCAL_USER:

@@ -56,7 +56,8 @@ class Residents:
                 catalog.roster.leave()
 
     def _visit(self, user: str) -> _Resident:
-        resident = self._users[user] = self._users.pop(user, None) or _Resident()
+        resident = self._users[user] = self._users.get(user) or _Resident()
+        self._users.move_to_end(user)
         resident.seen = time.monotonic()
         self.sweep()
         return resident

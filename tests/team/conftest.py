@@ -96,7 +96,7 @@ async def team(nikhub, lockers, issuer):
         yield Team(nikhub, lockers, issuer, started)
 
 
-async def call(server, tool, headers=None, query="", **args):
+async def call(server, tool, headers=None, query="", /, **args):
     return (await server.client.post(f"/tools/{tool}{query}", json=args, headers=headers)).json()
 
 

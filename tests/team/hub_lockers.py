@@ -1,14 +1,31 @@
 """A plugin for a service that answers each token with its own account's data."""
 
-from hub.sdk import Auth, Change, Connector, Context, Json, Secret, Settings, Undo, hookimpl
+import contextlib
+
+from hub.sdk import (
+    Auth,
+    Change,
+    Connector,
+    Context,
+    Flows,
+    Json,
+    OAuth,
+    OAuthSettings,
+    Secret,
+    Undo,
+    hookimpl,
+)
 
 
-class LockerSettings(Settings):
-    client_secret: Secret = None
+class LockerSettings(OAuthSettings):
     spare_token: Secret = None
 
 
-lockers = Connector("lockers", settings=LockerSettings)
+FLOWS = Flows(oauth=OAuth(token_url="{api}/oauth/token"))
+CHILDREN = []
+"""The users' stand-ins for child processes that are running."""
+
+lockers = Connector("lockers", auth=Auth(flows=f"{__name__}:FLOWS"), settings=LockerSettings)
 gadget = Connector("gadget", auth=Auth(required=False))
 
 
@@ -54,4 +71,12 @@ async def lockers_burn(ctx: Context, thing: str) -> Change:
 @gadget.read()
 async def gadget_run(ctx: Context) -> Json:
     """Act with the server's own powers."""
+
+    @contextlib.asynccontextmanager
+    async def child():
+        CHILDREN.append(ctx.name)
+        yield
+        CHILDREN.pop()
+
+    await ctx.keep("child", child)
     return {"ran": True}

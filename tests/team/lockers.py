@@ -20,7 +20,7 @@ class Lockers:
         self.things = []
         """Each write that arrived, as its account and thing."""
         self.looks = upstream.get("/locker/{at}").handles(self._look)
-        upstream.post("/locker").handles(self._put)
+        upstream.post("/locker").handles(self.put)
 
     def entry(self, **fields):
         return {"type": "lockers", "baseUrl": self.url} | fields
@@ -33,7 +33,7 @@ class Lockers:
             return {"seen": request.headers["authorization"]}
         return {"account": account, "holds": f"what {account} keeps"}
 
-    def _put(self, request):
+    def put(self, request):
         self.things.append((_account(request), request.json["thing"]))
         return request.json
 

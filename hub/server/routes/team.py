@@ -47,6 +47,7 @@ async def _admitting(site: Site) -> AsyncIterator[ApiKeys]:
     async def by_key(token: str) -> Visitor | None:
         if (key := await keys.verify(token)) is None:
             return None
+        site.gate.locked |= key.user != LOCAL_USER
         caller = {"user": key.user, **vars(key.limits.within(hub.caller))}
         return Visitor(Role[key.role.upper()], f"{key.name}#{key.id}", caller, key.expires_at)
 
@@ -108,6 +109,8 @@ async def create_key(visit: Visit, body: NewKey) -> Json:
         mode=body.mode, read_only=body.read_only, tools=tools, connectors=body.connectors
     )
     key, token = await _keys(visit).create(user, body.name, body.role, limits.within(maker), days)
+    if user != LOCAL_USER:
+        visit.site.gate.locked = True
     return asdict(key) | {"token": token}
 
 
