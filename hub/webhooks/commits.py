@@ -15,14 +15,15 @@ class Commits:
         self._database = database
         self._background = background
         self._waiting: list[_Waiting] = []
-        self._is_running = False
+        self.idle = asyncio.Event()
+        self.idle.set()
 
     async def run(self, *statements: Statement) -> None:
         """Return once the statements are durable."""
         done: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._waiting.append((statements, done))
-        if not self._is_running:
-            self._is_running = True
+        if self.idle.is_set():
+            self.idle.clear()
             self._background.start(self._drain())
         await done
 
@@ -32,7 +33,7 @@ class Commits:
                 batch, self._waiting = self._waiting, []
                 await self._commit(batch)
         finally:
-            self._is_running = False
+            self.idle.set()
 
     async def _commit(self, batch: Sequence[_Waiting]) -> None:
         failure = None

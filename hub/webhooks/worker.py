@@ -28,12 +28,13 @@ SWEEP_SECONDS = 3600
 
 class Worker:
     def __init__(
-        self, hub: "Hub", handlers: Mapping[str, Handler], commits: Commits, only: str | None = None
+        self, hub: "Hub", handlers: Mapping[str, Handler], intake: Commits, only: str | None
     ) -> None:
-        """`only` keeps it to one event's jobs."""
+        """It gives way to `intake`, since platforms wait for that. `only` names one event."""
         self._hub = hub
         self._handlers = handlers
-        self._commits = commits
+        self._intake = intake
+        self._commits = Commits(hub.services.store.database, hub.services.writes)
         self._only = only
         self._store = InboxStore(hub.services.store.database)
         self._holder = secrets.token_hex(8)
@@ -43,6 +44,7 @@ class Worker:
         upkeep = asyncio.create_task(self._keep_up())
         try:
             while True:
+                await _briefly(self._intake.idle)
                 wake.clear()
                 try:
                     await self._take(wake)
@@ -53,9 +55,7 @@ class Worker:
                     await asyncio.sleep(inbox.LEASE_SECONDS)
                 if until_idle and not self._running and not wake.is_set():
                     return
-                with contextlib.suppress(TimeoutError):
-                    async with asyncio.timeout(POLL_SECONDS):
-                        await wake.wait()
+                await _briefly(wake)
         finally:
             await self._stop(upkeep)
 
@@ -125,3 +125,9 @@ class Worker:
         await asyncio.wait(tasks)
         with contextlib.suppress(StoreError):
             await self._store.release(self._holder)
+
+
+async def _briefly(event: asyncio.Event) -> None:
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(POLL_SECONDS):
+            await event.wait()
