@@ -1,4 +1,4 @@
-"""Figma: tokens beside Framelink's, the cost of an uncached read, and a 50 MB file.
+"""Figma: tokens beside Framelink's, and a 50 MB file.
 
     python -m benchmarks.figma [FILE.json]
 
@@ -12,26 +12,25 @@ import statistics
 import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
 from contextlib import asynccontextmanager
 from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 
+from benchmarks.harness.bench import entry
+from benchmarks.harness.system import apart, megabytes
+from benchmarks.services.figma import EVERY_LEVEL, cut
 from hub.core import Hub
 from hub.testing import Upstream
-from hub_figma.copies import plain
 from tests.plugins.figma import framelink
 from tests.support.recordings import recording, recordings
 from tests.support.tokens import counts
 
 LARGE = 50_000_000
-EVERY_LEVEL = 100
 
 
 @asynccontextmanager
 async def opened(url):
-    config = {"connectors": {"figma": {"type": "figma", "token": "figd_made_up", "baseUrl": url}}}
+    config = {"connectors": {"figma": entry("figma", url)}}
     with tempfile.TemporaryDirectory() as home:
         async with Hub.open(config=config, environ={"HOME": home}) as hub:
 
@@ -43,12 +42,8 @@ async def opened(url):
             yield call
 
 
-def cut(answer, request):
-    """An answer as Figma gives it for the depth that was asked."""
-    depth = int(request.query.get("depth", EVERY_LEVEL))
-    if "nodes" in answer:
-        return answer | {"nodes": {id: cut(part, request) for id, part in answer["nodes"].items()}}
-    return answer | {"document": plain(answer["document"], depth)}
+def to_depth(answer, request):
+    return cut(answer, request.query.get("depth"))
 
 
 async def tokens(answers):
@@ -58,7 +53,9 @@ async def tokens(answers):
         tool, args = ("get_nodes", {"ids": [node]}) if node else ("get_file", {})
         for depth in (EVERY_LEVEL, 3, 1):
             with Upstream() as upstream:
-                upstream.get("/v1/files/KEY" + "/nodes" * bool(node)).handles(partial(cut, answer))
+                upstream.get("/v1/files/KEY" + "/nodes" * bool(node)).handles(
+                    partial(to_depth, answer)
+                )
                 async with opened(upstream.url) as call:
                     ours = (await call(tool, fileKey="KEY", depth=depth, **args)).text
                 theirs = framelink.describe(upstream.url, node=node, depth=depth)
@@ -67,26 +64,10 @@ async def tokens(answers):
         print(row)
 
 
-async def uncached(url):
-    async with opened(url) as call:
-        for label, args in (("outline", {}), ("every level", {"depth": EVERY_LEVEL})):
-            costs = []
-            for n in range(200):
-                start = time.process_time()
-                await call("get_file", fileKey=f"K{len(args)}x{n}", **args)
-                costs.append(time.process_time() - start)
-            print(f"uncached, {label}: {statistics.median(costs) * 1000:.1f} ms of CPU (median)")
-
-
-def peak_megabytes():
-    status = Path("/proc/self/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) / 1000
-
-
 async def large(url):
     async with opened(url) as call:
         await call("get_me")
-        idle = peak_megabytes()
+        idle = megabytes(peak=True)
         for label, name, args in (
             ("first outline", "get_file", {}),
             ("outline again", "get_file", {}),
@@ -104,7 +85,7 @@ async def large(url):
             await reading
             print(
                 f"50 MB, {label}: {time.perf_counter() - start:.2f} s, peak memory"
-                f" +{peak_megabytes() - idle:.0f} MB; other calls meanwhile took"
+                f" +{megabytes(peak=True) - idle:.0f} MB; other calls meanwhile took"
                 f" {statistics.median(waits):.0f} ms (median), {max(waits):.0f} ms at most"
             )
 
@@ -118,23 +99,16 @@ def large_file():
     return json.dumps(answer).replace('"PAGES"', ",".join(copies)).encode()
 
 
-def run(measure, url):
-    asyncio.run(measure(url))
-
-
-def apart(measure, body):
-    """Measure in a fresh process, so that the server's CPU and memory are not counted."""
-    with Upstream() as upstream, ProcessPoolExecutor(1, get_context("spawn")) as process:
+def main():
+    given = {Path(name).name: json.loads(Path(name).read_bytes()) for name in sys.argv[1:]}
+    asyncio.run(tokens({r.name: r.body for r in recordings("figma/*")} | given))
+    with Upstream() as upstream:
         upstream.get("/v1/me").answers({"handle": "ada"})
-        upstream.get("/v1/files/{key}").answers(text=body)
+        upstream.get("/v1/files/{key}").answers(text=large_file())
         version = recording("figma/file_large_radix_icons").body["version"]
         upstream.get("/v1/files/BIG/meta").answers({"file": {"version": version}})
-        process.submit(run, measure, upstream.url).result()
+        apart(large, upstream.url)
 
 
 if __name__ == "__main__":
-    given = {Path(name).name: json.loads(Path(name).read_bytes()) for name in sys.argv[1:]}
-    asyncio.run(tokens({r.name: r.body for r in recordings("figma/*")} | given))
-    for answer in given.values():
-        apart(uncached, json.dumps(answer, separators=(",", ":")).encode())
-    apart(large, large_file())
+    main()

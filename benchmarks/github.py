@@ -4,16 +4,14 @@ python -m benchmarks.github      (Linux)
 """
 
 import asyncio
-import re
-import subprocess
-import sys
 import time
-from pathlib import Path
 
+from benchmarks.harness.bench import entry, print_listed
+from benchmarks.harness.system import apart, megabytes
 from hub.core import Hub
 from hub.testing import Answer, Upstream
 from tests.support.recordings import recording
-from tests.support.tokens import count, counts
+from tests.support.tokens import counts
 
 SITE = {"owner": "acme", "repo": "site"}
 REPO = "/repos/acme/site"
@@ -38,14 +36,12 @@ LARGE = {
 
 
 def open_hub(url):
-    entry = {"type": "github", "token": "made-up", "baseUrl": url}
-    return Hub.open(config={"connectors": {"github": entry}})
+    return Hub.open(config={"connectors": {"github": entry("github", url)}})
 
 
 async def tokens(upstream):
     async with open_hub(upstream.url) as hub:
-        core = [tool for tool in await hub.tools() if tool["name"].startswith("github_")]
-        print(f"{len(core)} core tools: {count(core)} tokens")
+        await print_listed(hub, "github")
         for name, (operation, args) in LISTS.items():
             payload = recording(f"github/{name}").body
             if operation == "list_issues":  # Leaving out pull requests would flatter the figure.
@@ -83,27 +79,20 @@ def serve_large_answers(upstream):
 
 
 async def measure(url, case):
-    """In a process of its own, so that the peak is this call's."""
     operation, args = LARGE[case]
     async with open_hub(url) as hub:
         await hub.call("github_github_list_labels", SITE)
-        before, start, stall = peak_megabytes(), time.perf_counter(), 0.0
+        before, start, stall = megabytes(peak=True), time.perf_counter(), 0.0
         call = asyncio.create_task(hub.call(f"github_github_{operation}", SITE | args))
         while not call.done():
             tick = time.perf_counter()
             await asyncio.sleep(0.001)
             stall = max(stall, time.perf_counter() - tick)
         assert call.result().success, call.result().error
-        took, grew = time.perf_counter() - start, peak_megabytes() - before
+        took, grew = time.perf_counter() - start, megabytes(peak=True) - before
     size = len(call.result().text)
     print(f"{case}: {size:,} characters in {took:.2f} s,", end=" ")
     print(f"peak +{grew:.0f} MB, longest stall {stall * 1000:.0f} ms")
-
-
-def peak_megabytes():
-    """Not getrusage, whose peak a child inherits from its parent."""
-    status = Path("/proc/self/status").read_text()
-    return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1024
 
 
 def main():
@@ -111,8 +100,8 @@ def main():
         asyncio.run(tokens(upstream))
         serve_large_answers(upstream)
         for case in LARGE:
-            subprocess.run([sys.executable, "-m", __spec__.name, upstream.url, case], check=True)
+            apart(measure, upstream.url, case)
 
 
 if __name__ == "__main__":
-    asyncio.run(measure(*sys.argv[1:])) if sys.argv[1:] else main()
+    main()

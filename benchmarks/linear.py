@@ -1,13 +1,13 @@
-"""Linear: tokens of the core tools and of results, each call's complexity, and a read's CPU time.
+"""Linear: tokens of the core tools and of results, and each call's complexity.
 
 python -m benchmarks.linear
 """
 
 import asyncio
-import time
 
 import httpx
 
+from benchmarks.harness.bench import entry, print_listed
 from hub.core import Hub
 from hub.sdk import loads
 from hub_linear.sandbox.acme import seed
@@ -16,9 +16,8 @@ from tests.plugins.linear.calls import READS, UNDOABLE
 from tests.plugins.linear.complexity import complexity
 from tests.plugins.linear.workspace import enlarge
 from tests.support.recordings import recording
-from tests.support.tokens import count, counts
+from tests.support.tokens import counts
 
-CALLS = 2000
 RECORDED = {
     "issues_filter_by_team": ("list_issues", {"team": "TEST"}),
     "issue_get": ("get_issue", {"id": "TEST-10"}),
@@ -29,15 +28,14 @@ RECORDED = {
 
 def opened(answer):
     """A hub whose Linear is a function from a request's body to the answer's."""
-    config = {"connectors": {"linear": {"type": "linear", "botToken": "lin_api_made_up"}}}
+    config = {"connectors": {"linear": entry("linear")}}
     transport = httpx.MockTransport(lambda r: httpx.Response(200, json=answer(loads(r.content))))
     return Hub.open(config=config, transport=transport)
 
 
 async def tokens():
     async with opened(dict) as hub:
-        core = [tool for tool in await hub.tools() if tool["name"].startswith("linear_")]
-    print(f"{len(core)} core tools: {count(core)} tokens")
+        await print_listed(hub, "linear")
     for name, (operation, args) in RECORDED.items():
         body = recording(f"linear/{name}").body
         async with opened(lambda _, body=body: body) as hub:
@@ -64,18 +62,6 @@ async def costs():
         print(f"{operation}: complexity {dearest[operation]:.0f} of 10,000")
 
 
-async def cpu():
-    body = recording("linear/issue_get").body
-    async with opened(lambda _: body) as hub:
-        await hub.call("linear_linear_get_issue", {"id": "TEST-0"})
-        start = time.process_time()
-        for number in range(CALLS):
-            result = await hub.call("linear_linear_get_issue", {"id": f"TEST-{number}"})
-        spent = time.process_time() - start
-    assert result.success, result.error
-    print(f"get_issue, uncached and without a socket: {spent / CALLS * 1000:.2f} ms of CPU")
-
-
 if __name__ == "__main__":
-    for measure in (tokens, costs, cpu):
+    for measure in (tokens, costs):
         asyncio.run(measure())

@@ -1,6 +1,6 @@
 """How often search finds the right tool, and how long it takes.
 
-    python benchmarks/search.py [--misses tuned|held-out]
+    python -m benchmarks.search [--misses tuned|held-out]
 
 search_requests/ holds model-labelled requests: a line has a request, a tab, and the operations
 that would each serve it. Ranking was tuned on tuned.tsv. held-out.tsv was written afterwards and

@@ -4,14 +4,13 @@ Run from the project's root: python -m benchmarks.slack
 """
 
 import asyncio
-import os
-import subprocess
-import sys
 import tempfile
 import time
 import tracemalloc
 from pathlib import Path
 
+from benchmarks.harness.bench import entry, print_listed
+from benchmarks.harness.system import NIKHUB, run
 from hub import Hub
 from hub.base import json
 from hub.testing import Upstream
@@ -23,10 +22,7 @@ CHANNELS, PEOPLE = 40_000, 100_000
 
 
 def config(upstream):
-    entry = {"type": "slack", "baseUrl": f"{upstream.url}/api"}
-    return {
-        "connectors": {"slack": entry | {"botToken": "xoxb-made-up", "userToken": "xoxp-made-up"}}
-    }
+    return {"connectors": {"slack": entry("slack", upstream.url) | {"userToken": "xoxp-made-up"}}}
 
 
 async def count_tokens(upstream):
@@ -40,8 +36,7 @@ async def count_tokens(upstream):
         ("users_list_*", "find_users", {}),
     ]
     async with Hub.open(config=config(upstream) | {"hub": {"maxTokens": 100_000}}) as hub:
-        core = [tool for tool in await hub.tools() if tool["name"].startswith("slack_")]
-        print(f"{len(core)} core tools: {tokens.count(core)} tokens")
+        await print_listed(hub, "slack")
         for pattern, operation, args in groups:
             raw, ours = [], []
             for recorded in recordings(f"slack/{pattern}"):
@@ -71,7 +66,7 @@ async def large_workspace(upstream, home):
                 print(
                     f"{operation:12} {label:12} {took:7.1f} ms, {result.meta['requests']} requests"
                 )
-        fresh_processes(upstream, home, environ, [("get_history", {"channel": "C1"}), *calls])
+        fresh_processes(upstream, environ, [("get_history", {"channel": "C1"}), *calls])
         await hub.invalidate("slack")
         tracemalloc.start()
         await hub.call("slack_slack_get_history", calls[0][1])
@@ -80,15 +75,12 @@ async def large_workspace(upstream, home):
         )
 
 
-def fresh_processes(upstream, home, environ, calls):
-    command = Path(sys.executable).with_name("nikhub")
+def fresh_processes(upstream, environ, calls):
     for operation, args in calls:
-        seen, began = len(upstream.requests), os.times()
-        words = [command, "call", f"slack_slack_{operation}", "--args", json.dumps(args)]
-        subprocess.run(words, env=environ, cwd=home, check=True, capture_output=True)
-        cpu = sum(os.times()[2:4]) - sum(began[2:4])
+        seen = len(upstream.requests)
+        ran = run([NIKHUB, "call", f"slack_slack_{operation}", "--args", json.dumps(args)], environ)
         requests = len(upstream.requests) - seen
-        print(f"new process, {operation} {args}: {cpu * 1000:.0f} ms CPU, {requests} requests")
+        print(f"new process, {operation} {args}: {ran.cpu_ms:.0f} ms CPU, {requests} requests")
 
 
 async def main():

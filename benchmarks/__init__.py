@@ -1,0 +1,1 @@
+"""Measurements of nikhub. `python -m benchmarks --help` says how to run them."""

@@ -1,0 +1,1 @@
+"""What the measurements share: servers to start, clients, profilers and the report."""

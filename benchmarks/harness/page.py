@@ -1,0 +1,74 @@
+"""The performance page. Each part's latest section is kept in results.json, so one can be rerun."""
+
+from benchmarks.harness import chart, peers
+from benchmarks.harness.report import Section
+from hub.base import json
+
+RESULTS = peers.HERE.parent / "results.json"
+HEAD = """
+    # Performance
+
+    nikhub is measured beside the single-service MCP servers that it replaces, on one machine and against
+    one local upstream. No live service was called. `python -m benchmarks` writes this page.
+"""
+METHOD = """
+    ## Method
+
+    ```sh
+    python -m benchmarks                      # every target, in about ten minutes
+    python -m benchmarks --only tasks start   # these parts; the others keep their last figures
+    python -m benchmarks --only scripts       # the sections after the targets
+    python -m benchmarks --only calls --quick # a short trial, printed and not kept
+    ```
+
+    It needs Linux, the development dependencies, and the recordings in `../shared/data`. The peers are
+    installed into `.downloads/`, unless `--peers` names a folder with their `node_modules` and `venv`.
+    Every ratio is of figures from one part of one run; compare no others. Tokens are counted with o200k.
+
+    **The peers** are {npm}, and one-tool Python servers on {pypi}. GitHub's own Go server and the hosted
+    servers of Slack, Figma and Linear were not run; they offer more than these peers do.
+
+    **The upstream** ([benchmarks/services](../benchmarks/services)) speaks plain HTTP on loopback.
+
+    | Service | What it answers with |
+    | --- | --- |
+    | GitHub | Recorded answers. The failed run is a recorded one with a failure added |
+    | Slack | Recorded channels, people and messages. Thread replies and posts are the examples of Slack's reference |
+    | Figma | Recorded GOV.UK frames, cut to the depth asked; for the timed file, `--figma-file` if given. Renders are made up |
+    | Linear | Each query, run against Linear's schema. The workspace is made up, and its texts are from the GitHub recordings |
+"""
+
+
+def kept():
+    return json.loads(RESULTS.read_bytes()) if RESULTS.exists() else {}
+
+
+def verdicts(sections):
+    summary = Section("Targets")
+    rows = [
+        [target, measured, "met" if met else "**missed**"]
+        for section in sections
+        for target, measured, met in section["verdicts"]
+    ]
+    summary.table(["Target", "Measured", "Verdict"], rows)
+    return summary.blocks if rows else []
+
+
+def write(results, docs):
+    RESULTS.write_bytes(json.encode(results) + b"\n")
+    page, sections = Section("Performance"), results.values()
+    page.say(HEAD)
+    page.blocks += ["![nikhub's cost as a share of the peers'](performance.svg)", "## Targets"]
+    page.blocks += verdicts(sections)
+    npm = ", ".join(f"`{package}` {version}" for package, version, _ in peers.NPM.values())
+    pypi = " and ".join("`{}` {}".format(*pin.split("==")) for pin in peers.PYPI[:2])
+    page.say(METHOD.format(npm=npm, pypi=pypi))
+    runs = {}
+    for name, section in results.items():
+        runs.setdefault(section["run"], []).append(f"`{name}`")
+    page.table(["Parts", "Measured"], [[", ".join(names), run] for run, names in runs.items()])
+    for section in sections:
+        page.blocks += [f"## {section['title']}", *section["blocks"]]
+    (docs / "performance.md").write_text("\n\n".join(page.blocks) + "\n", "utf-8")
+    bars = [bar for section in sections for bar in section["bars"]]
+    (docs / "performance.svg").write_text(chart.draw(bars), "utf-8")

@@ -1,0 +1,1 @@
+"""A module for each target. Its `measure(bench)` gives a section of the report."""

@@ -1,0 +1,71 @@
+"""Resident memory: idle, after load, and over 100,000 calls."""
+
+import asyncio
+from contextlib import AsyncExitStack
+from itertools import chain
+
+from benchmarks.harness import load
+from benchmarks.harness.peers import FOUR
+from benchmarks.harness.report import Section
+from benchmarks.harness.system import megabytes
+
+IDLE_SECONDS = 2
+STEPS = 10
+FLAT = 0.05
+METHOD = """
+    Resident memory in MB, of MCP servers on stdio. *Idle* is two seconds after the tool list. *After load*
+    is when a server has made 500 calls of each of the reads above that it offers, 32 in flight; nikhub makes
+    all five in one process. The bare server of the MCP SDK shows what Python and the SDK take.
+"""
+LONG_RUN = """
+    Then a new nikhub makes {calls:,} uncached calls: a GitHub issue, Slack history and a Linear issue in
+    turn. Flat means that it grows by under 5% after the first fifth, in which its bounded caches fill.
+"""
+
+
+async def measure(bench):
+    section, names = Section("Memory"), ["nikhub", *FOUR.values(), "bare SDK server"]
+    async with AsyncExitStack() as stack:
+        clients = {name: await stack.enter_async_context(bench.start(name)) for name in names}
+        await asyncio.sleep(IDLE_SECONDS)
+        idle = {name: megabytes(client.pid) for name, client in clients.items()}
+        loaded = {}
+        for name, client in clients.items():
+            for read in load.READS:
+                if name in read.spellings:
+                    await load.per_second(client, read.by(name), bench.size(500, 50))
+                    loaded[name] = megabytes(client.pid)
+    section.say(METHOD)
+    section.table(["Server", "Idle", "After load"], [[n, idle[n], loaded.get(n)] for n in names])
+    for when, found, words, parts in (
+        ("idle", idle, "a third", 3),
+        ("after load", loaded, "a quarter", 4),
+    ):
+        theirs = sum(found[name] for name in FOUR.values())
+        share, floor = found["nikhub"] / theirs, idle["bare SDK server"]
+        section.bars.append([f"Memory {when}", share, 1 / parts])
+        target = f"Memory {when}: {words} of the four servers'"
+        if not section.judge(target, f"{share:.2f} of theirs", share <= 1 / parts):
+            section.say(
+                f"**Missed {when}.** The target leaves {theirs / parts - floor:.0f} MB above the bare"
+                f" server, and nikhub takes {found['nikhub'] - floor:.0f} MB."
+            )
+    await _long_run(bench, section)
+    return section
+
+
+async def _long_run(bench, section):
+    total, sizes = bench.size(100_000, 3000), []
+    reads = [read.by("nikhub") for read in (load.ISSUE, load.HISTORY, load.TICKET)]
+    calls = chain.from_iterable(zip(*reads, strict=True))
+    async with bench.start("nikhub") as client:
+        for _ in range(STEPS):
+            await load.per_second(client, calls, total // STEPS)
+            sizes.append(megabytes(client.pid))
+    section.say(LONG_RUN.format(calls=total))
+    made = [f"{total // STEPS * step:,}" for step in range(1, STEPS + 1)]
+    section.table(["Calls", *made], [["MB", *sizes]])
+    settled = STEPS // 5 - 1
+    growth = sizes[-1] / sizes[settled] - 1
+    measured = f"{growth:+.1%} from call {made[settled]} to call {made[-1]}"
+    section.judge("Memory flat over 100,000 calls", measured, growth < FLAT)
