@@ -121,5 +121,6 @@ async def test_a_write_on_its_way_outlasts_the_client(nikhub, desk, upstream, en
         process.terminate() if ending == "signal" else process.stdin.close()
         await asyncio.sleep(0.3)
         release.set()
-        assert (process.wait(PATIENCE), process.stderr.read()) == (0, b"")
+        assert process.wait(PATIENCE) == 0
+        assert process.stderr.read().startswith(b"nikhub: Too late to stop d_desk_set_title")
     assert [entry["outcome"] for entry in nikhub("log", "--json").json] == ["ok"]

@@ -1,0 +1,42 @@
+"""The virtual environment that the demo and the checks run in. Needs only Python."""
+
+from __future__ import annotations  # So that an old Python gets as far as being told.
+
+import hashlib
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+LOCK = "requirements.lock"
+OLDEST_PYTHON = (3, 11)
+
+
+def prepare(venv: Path, *, for_tests: bool) -> Path:
+    """Bring the environment up to date, and give the folder of its programs."""
+    if sys.version_info < OLDEST_PYTHON:
+        sys.exit(f"nikhub needs Python 3.11 or later; this is {sys.version.split()[0]}.")
+    programs = venv / ("Scripts" if os.name == "nt" else "bin")
+    inputs = [bytes(ROOT), *((ROOT / name).read_bytes() for name in (LOCK, "pyproject.toml"))]
+    stamp = venv / ("installed-for-tests" if for_tests else "installed")
+    wanted = hashlib.sha256(b"".join(inputs)).hexdigest()
+    if not (stamp.exists() and stamp.read_text() == wanted):
+        if not (venv / "pyvenv.cfg").exists():
+            require(sys.executable, "-m", "venv", "--without-pip", venv)
+        python = programs / "python"
+        require(python, "-m", "ensurepip")
+        pinned = "--requirement" if for_tests else "--constraint"
+        require(python, "-m", "pip", "install", "--quiet", pinned, LOCK, "--editable", ".")
+        stamp.write_text(wanted)
+    return programs
+
+
+def run(program: str | Path, *arguments: str | Path) -> bool:
+    print("$", Path(program).name, *arguments, flush=True)
+    return subprocess.run([program, *arguments], cwd=ROOT).returncode == 0
+
+
+def require(*command: str | Path) -> None:
+    if not run(*command):
+        sys.exit("That step failed, so nothing more was run.")
