@@ -127,6 +127,8 @@ class Database(abc.ABC):
 
     def close(self) -> None:
         self.flush()
+        if self._waiting:
+            log.warning("The database cannot be reached, so the last reads were not logged.")
 
     def _run(self, statements: Sequence[Statement]) -> list[Row]:
         for schema in {schema for schema, _, _ in statements}:
