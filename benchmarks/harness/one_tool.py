@@ -1,4 +1,4 @@
-"""The Python peers: what a user would write with `fastmcp` or the `sdk`, and a `bare` SDK server."""
+"""The Python peers: what a user would write with `fastmcp` or the `sdk`, and a `bare` one."""
 
 import os
 import sys

@@ -8,8 +8,8 @@ RESULTS = peers.HERE.parent / "results.json"
 HEAD = """
     # Performance
 
-    nikhub is measured beside the single-service MCP servers that it replaces, on one machine and against
-    one local upstream. No live service was called. `python -m benchmarks` writes this page.
+    nikhub is measured beside the single-service MCP servers that it replaces, on one machine and
+    against one local upstream. No live service was called. `python -m benchmarks` writes this page.
 """
 METHOD = """
     ## Method
@@ -21,22 +21,25 @@ METHOD = """
     python -m benchmarks --only calls --quick # a short trial, printed and not kept
     ```
 
-    It needs Linux, the development dependencies, and the recordings in `../shared/data`. The peers are
-    installed into `.downloads/`, unless `--peers` names a folder with their `node_modules` and `venv`.
-    Every ratio is of figures from one part of one run; compare no others. Tokens are counted with o200k.
+    It needs Linux, the development dependencies, and the recordings in `../shared/data`. The peers
+    are installed into `.downloads/`, unless `--peers` names a folder with their `node_modules` and
+    `venv`. Every ratio is of figures from one part of one run; compare no others. Tokens are
+    counted with o200k.
 
-    **The peers** are {npm}, and one-tool Python servers on {pypi}. GitHub's own Go server and the hosted
-    servers of Slack, Figma and Linear were not run; they offer more than these peers do.
+    **The peers** are {npm}, and one-tool Python servers on {pypi}. GitHub's own Go server and the
+    hosted servers of Slack, Figma and Linear were not run; they offer more than these peers do.
 
     **The upstream** ([benchmarks/services](../benchmarks/services)) speaks plain HTTP on loopback.
-
-    | Service | What it answers with |
-    | --- | --- |
-    | GitHub | Recorded answers. The failed run is a recorded one with a failure added |
-    | Slack | Recorded channels, people and messages. Thread replies and posts are the examples of Slack's reference |
-    | Figma | Recorded GOV.UK frames, cut to the depth asked; for the timed file, `--figma-file` if given. Renders are made up |
-    | Linear | Each query, run against Linear's schema. The workspace is made up, and its texts are from the GitHub recordings |
 """
+ANSWERS = {
+    "GitHub": "Recorded answers. The failed run is a recorded one with a failure added",
+    "Slack": "Recorded channels, people and messages. Thread replies and posts are the examples of"
+    " Slack's reference",
+    "Figma": "Recorded GOV.UK frames, cut to the depth asked; the timed file is `--figma-file`, if"
+    " given. Renders are made up",
+    "Linear": "Each query, run against Linear's schema. The workspace is made up, and its texts are"
+    " from the GitHub recordings",
+}
 
 
 def kept():
@@ -55,7 +58,7 @@ def verdicts(sections):
 
 
 def write(results, docs):
-    RESULTS.write_bytes(json.encode(results) + b"\n")
+    RESULTS.write_text(json.dumps(results, indent=True) + "\n", "utf-8")
     page, sections = Section("Performance"), results.values()
     page.say(HEAD)
     page.blocks += ["![nikhub's cost as a share of the peers'](performance.svg)", "## Targets"]
@@ -63,6 +66,7 @@ def write(results, docs):
     npm = ", ".join(f"`{package}` {version}" for package, version, _ in peers.NPM.values())
     pypi = " and ".join("`{}` {}".format(*pin.split("==")) for pin in peers.PYPI[:2])
     page.say(METHOD.format(npm=npm, pypi=pypi))
+    page.table(["Service", "What it answers with"], ANSWERS.items())
     runs = {}
     for name, section in results.items():
         runs.setdefault(section["run"], []).append(f"`{name}`")

@@ -12,7 +12,7 @@ class Section:
     """Markdown, a paragraph or a table each."""
     verdicts: list = field(default_factory=list)
     bars: list = field(default_factory=list)
-    """For the chart: a label, nikhub's share of the peers' cost, and the share that is the target."""
+    """For the chart: a label, nikhub's share of the peers' cost, and the target's share."""
 
     def say(self, text):
         self.blocks.append(cleandoc(text))

@@ -14,14 +14,16 @@ TO_BEAT = {
     load.TICKET.title: ("mcp-linear",),
 }
 METHOD = """
-    MCP on stdio, with an upstream that answers at once. Every call asks for something new and reaches the
-    upstream. Each server gets a new process and an untimed warm-up of three times the calls of a round.
-    Figures are medians of three rounds of 100 to 400 calls, in which the servers take turns: first one call
-    at a time, then 32 in flight. The client and the upstream share the cores with the server.
+    MCP on stdio, with an upstream that answers at once. Every call asks for something new and
+    reaches the upstream. Each server gets a new process and an untimed warm-up of three times the
+    calls of a round. Figures are medians of three rounds of 100 to 400 calls, in which the servers
+    take turns: first one call at a time, then 32 in flight. The client and the upstream share the
+    cores with the server.
 
-    Both sides read the Figma file ({figma}) to every level, and nikhub's time includes the `hub_more`
-    calls that fetch what is over its token budget. The issue lists hold the same 30 issues, though
-    nikhub's rows leave the bodies out unless asked. The Python peers return GitHub's JSON as it is.
+    Both sides read the Figma file ({figma}) to every level, and nikhub's time includes the
+    `hub_more` calls that fetch what is over its token budget. The issue lists hold the same 30
+    issues, though nikhub's rows leave the bodies out unless asked. The Python peers return GitHub's
+    JSON as it is.
 """
 
 

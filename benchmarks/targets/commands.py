@@ -9,9 +9,9 @@ from benchmarks.harness.system import NIKHUB, run
 from hub.base import json
 
 METHOD = """
-    A new process each time, with four connectors and output to a pipe; the upstream answers at once.
-    *Very first* has an empty cache folder and store (median of three); *later* is the median of eleven,
-    and is what the targets are held against.
+    A new process each time, with four connectors and output to a pipe; the upstream answers at
+    once. *Very first* has an empty cache folder and store (median of three); *later* is the median
+    of eleven, and is what the targets are held against.
 """
 
 

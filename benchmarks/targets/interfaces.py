@@ -11,9 +11,11 @@ from hub import Hub
 SIZES = (load.ISSUE, load.LIST, load.DESIGN)
 CACHED = "github_github_get_repo", {"owner": "acme", "repo": "site"}
 METHOD = """
-    The reads above, timed the same way, through the other interfaces. Each cell is p50 in ms / calls a
-    second at 32 in flight. The cached call is `github_get_repo` within its lifetime; the call log is on disk.
-    In Python it is `await hub.call(...)` alone, and the other columns include making the result's text.
+    The reads above, timed the same way, through the other interfaces. Each cell is p50 in ms /
+    calls a second at 32 in flight. The cached call is `github_get_repo` within its lifetime; the
+    call log is on disk. In Python the cached figure is `await hub.call(...)` alone, and the others
+    include making the result's text. Only MCP has a token budget, and so further calls for the
+    Figma file.
 """
 
 
@@ -52,7 +54,7 @@ async def measure(bench):
                 found = medians(samples)
                 rows[name].append(pair(found["p50"], found["rate"]))
         rows["MCP on stdio"] += ["above"] * len(SIZES)
-        rows["Python"].append("see the targets")
+        rows["Python"].append("under [Targets](#targets)")
         for name, client in list(opened.items())[1:]:
             calls, many = iter(lambda: CACHED, None), bench.size(1000, 100)
             p50 = await load.p50_ms(client, calls, many)

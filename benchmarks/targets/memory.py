@@ -13,13 +13,15 @@ IDLE_SECONDS = 2
 STEPS = 10
 FLAT = 0.05
 METHOD = """
-    Resident memory in MB, of MCP servers on stdio. *Idle* is two seconds after the tool list. *After load*
-    is when a server has made 500 calls of each of the reads above that it offers, 32 in flight; nikhub makes
-    all five in one process. The bare server of the MCP SDK shows what Python and the SDK take.
+    Resident memory in MB, of MCP servers on stdio. *Idle* is two seconds after the tool list.
+    *After load* is when a server has made 500 calls of each of the reads above that it offers, 32
+    in flight; nikhub makes all five in one process. The bare server of the MCP SDK shows what
+    Python and the SDK take.
 """
 LONG_RUN = """
-    Then a new nikhub makes {calls:,} uncached calls: a GitHub issue, Slack history and a Linear issue in
-    turn. Flat means that it grows by under 5% after the first fifth, in which its bounded caches fill.
+    Then a new nikhub makes {calls:,} uncached calls: a GitHub issue, Slack history and a Linear
+    issue in turn. Flat means that it grows by under 5% after the first fifth, in which its bounded
+    caches fill.
 """
 
 
@@ -45,10 +47,10 @@ async def measure(bench):
         share, floor = found["nikhub"] / theirs, idle["bare SDK server"]
         section.bars.append([f"Memory {when}", share, 1 / parts])
         target = f"Memory {when}: {words} of the four servers'"
-        if not section.judge(target, f"{share:.2f} of theirs", share <= 1 / parts):
+        if not section.judge(target, f"{share:.3f} of theirs", share <= 1 / parts):
             section.say(
-                f"**Missed {when}.** The target leaves {theirs / parts - floor:.0f} MB above the bare"
-                f" server, and nikhub takes {found['nikhub'] - floor:.0f} MB."
+                f"**Missed {when}.** The target leaves {theirs / parts - floor:.1f} MB above the"
+                f" bare server, and nikhub takes {found['nikhub'] - floor:.1f} MB."
             )
     await _long_run(bench, section)
     return section

@@ -18,9 +18,9 @@ NOISE = 1.15
 LINEAR, SAME = 10, 1
 """By how much a cost may grow."""
 METHOD = """
-    Medians, with the two sizes taking turns. Linear allows ten times the cost, and no slower allows the same
-    cost, each with 15% for noise. Calls are uncached, over MCP on stdio. Lists are read to their end, from
-    pages of 100.
+    Medians, with the two sizes taking turns. Linear allows ten times the cost, and no slower allows
+    the same cost, each with 15% for noise. Calls are uncached, over MCP on stdio. Lists are read to
+    their end, from pages of 100.
 """
 
 
@@ -85,7 +85,8 @@ def fill_log(environ, rows):
             varied.get(row[1], row[1]) for row in database.execute("PRAGMA table_info(calls)")
         ]
         database.execute(
-            f"WITH RECURSIVE copies(n) AS (VALUES (1) UNION ALL SELECT n + 1 FROM copies WHERE n < ?)"
+            "WITH RECURSIVE copies(n) AS"
+            " (VALUES (1) UNION ALL SELECT n + 1 FROM copies WHERE n < ?)"
             f" INSERT INTO calls SELECT {', '.join(columns)} FROM calls, copies",
             [rows - 1],
         )

@@ -9,9 +9,10 @@ from benchmarks.harness.report import Section, medians
 BARE = "bare SDK server"
 OURS = FIRST, LATER, EVERY_TOOL = "nikhub, very first start", "nikhub", "nikhub, `expose: all`"
 METHOD = """
-    From launch to the answer to `tools/list`, with four connectors and all their operations. Medians of
-    nine rounds in which the servers take turns, with bytecode compiled and files in the system's cache. At its
-    very first start nikhub has an empty cache folder, and imports each plugin to learn its tools.
+    From launch to the answer to `tools/list`, with four connectors and all their operations.
+    Medians of nine rounds in which the servers take turns, with bytecode compiled and files in the
+    system's cache. At its very first start nikhub has an empty cache folder, and imports each
+    plugin to learn its tools.
 """
 
 

@@ -20,15 +20,30 @@ THINKING = 1.0
 MOMENTS = ("first", "again")
 
 METHOD = """
-    The upstream answers after 100 ms. Each task goes by the route with the fewest tool calls that the
-    server offers ([routes.py](../benchmarks/targets/routes.py)); on both sides independent reads are sent
-    together and writes one by one. nikhub's counts include the search for a tool that is not listed, and
-    each `hub_more`. It batches calls with `hub_run` only where the agent has already decided them all.
-    Each route must bring back the task's facts and make its writes, or the run fails.
+    The upstream answers after 100 ms. Each task goes by the route with the fewest tool calls that
+    the server offers ([routes.py](../benchmarks/targets/routes.py)); on both sides independent
+    reads are sent together and writes one by one. nikhub's counts include the search for a tool
+    that is not listed, and each `hub_more`. It batches calls with `hub_run` only where the agent
+    has already decided them all. Each route must bring back the task's facts and make its writes,
+    or the run fails.
 
-    *First* is a new process with empty caches, a second after its tool list; *again* is the task once
-    more in that process, when names and stored designs are known. Times leave out the model, which each call waits for too.
-    Each cell is nikhub / the peer.
+    *First* is a new process with empty caches, a second after its tool list; *again* is the task
+    once more in that process, when names and stored designs are known. Times leave out the model,
+    which each call waits for too. Each cell is nikhub / the peer.
+"""
+READING = """
+    server-github has no tool for workflow runs, so that task is kept out of the means; nor does its
+    review see check runs. Most of server-slack's tokens are the lists of channels and people, its
+    way of learning names in the fewest calls.
+
+    A task's tokens are its results and the tool lists: names, descriptions, input schemas and the
+    server's instructions. The peers' side has all four lists, and mcp-linear's weighs most, so the
+    chart also gives the mean of the result tokens alone.
+"""
+WHY_SLOWER = """
+    Time here is mostly round trips in a row. nikhub reads an item before it edits it, which is what
+    gives a preview and an undo, and it sends writes one at a time. In Slack it asks for the names
+    that it does not know yet. Where both sides make as many round trips, their CPU time decides.
 """
 
 
@@ -148,10 +163,7 @@ async def measure(bench):
         ["Task", "Tool calls", "Result tokens", "Requests", "First, ms", "Again, ms"],
         [_row(task, sides) for task, sides in done],
     )
-    section.say("""
-        A task that its peer has no tool for is kept out of the means. A task's tokens are its results
-        and the tool lists: names, descriptions, input schemas and the server's instructions.
-    """)
+    section.say(READING)
     section.table(["Server", "Tools listed", "Tokens"], [[n, *row] for n, row in listings.items()])
 
     both = [(task, *sides) for task, sides in done if task.theirs]
@@ -166,7 +178,7 @@ async def measure(bench):
     targets = {"tokens": 0.5, "tool calls": 0.5}
     section.bars += [[f"Tasks: {what}", mean, targets.get(what)] for what, mean in means.items()]
     for what, target in targets.items():
-        measured = f"{means[what]:.2f} of the peers', as a geometric mean over {len(both)} tasks"
+        measured = f"{means[what]:.3f} of the peers', as a geometric mean over {len(both)} tasks"
         section.judge(f"Tasks: half the {what}", measured, means[what] <= target)
     if means["tool calls"] > 0.5:
         over = [task.title for task, a, b in both if a.calls > b.calls / 2]
@@ -176,6 +188,7 @@ async def measure(bench):
     }
     measured = "{} slower at first, {} when done again".format(*map(len, slower.values()))
     if not section.judge("Tasks: none slower", measured, not any(slower.values())):
+        section.say(WHY_SLOWER)
         section.why("When nikhub's requests arrived, in the slower tasks", _explain(slower))
     return section
 
