@@ -30,7 +30,8 @@ async def note_reading(call: Call) -> None:
         ctx.offline = call.caller.interface != "agent"
         place, audience = await _place(call), await _audience(ctx)
     call.meta["audience"] = audience or "unknown"
-    if session := call.caller.session:
+    made_here = call.entry.change and call.entry.change["before"] is None  # Only its own words.
+    if (session := call.caller.session) and not made_here:
         plain = {k: v for k, v in call.values.items() if isinstance(v, str | int | float | None)}
         brief = {k: v[:300] if isinstance(v, str) else v for k, v in plain.items()}
         readings = call.connection.services.store.readings

@@ -53,3 +53,10 @@ async def test_a_result_says_where_it_came_from(hub):
         for caller in (agent, hub):
             result = await caller.call("n_notes_list_notes", {"book": book})
             assert result.meta["audience"] == audience
+
+
+async def test_an_edit_counts_as_reading_its_place_and_a_creation_does_not(hub):
+    session = hub.acting_as(session="s")
+    assert [await run(session, "work", into="open") for _ in range(2)] == [None, None]
+    await session.call("n_notes_update_note", {"book": "open", "id": 8, "text": "x"}, dry_run=True)
+    assert await run(session, into="open") == "approval_required"
