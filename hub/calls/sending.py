@@ -45,7 +45,7 @@ class Sender:
 
     async def send(self, change: Change, entry: Logged) -> Json:
         """The result. Any failure but `OutcomeUnknown` is the service's last word."""
-        who = self._call.connection.services.chores.start(identity.identify(self._call.connection))
+        who = self._identify()
         try:
             data = await self._apply(change)
         except OutcomeUnknown as lost:
@@ -76,8 +76,7 @@ class Sender:
         else:
             data = await self._confirm(change, entry, None)
         if "account" not in self._call.meta:
-            chores = self._call.connection.services.chores
-            await self._name_account(chores.start(identity.identify(self._call.connection)))
+            await self._name_account(self._identify())
         return change if change.before is None else None, data
 
     async def _apply(self, change: Change) -> Json:
@@ -138,7 +137,11 @@ class Sender:
         message = f"The write to {target} may or may not have landed.{reason}"
         return OutcomeUnknown(message, hint=f"{hint}.")
 
-    async def _name_account(self, who: "asyncio.Future[Json]") -> None:
+    def _identify(self) -> "asyncio.Task[Json]":
+        connection = self._call.connection
+        return connection.services.chores.start(identity.identify(connection))
+
+    async def _name_account(self, who: "asyncio.Task[Json]") -> None:
         with contextlib.suppress(HubError, TimeoutError):
             seconds = min(ACCOUNT_SECONDS, self.time_left)
             self._call.meta |= once.account(await asyncio.wait_for(asyncio.shield(who), seconds))

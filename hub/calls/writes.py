@@ -42,7 +42,7 @@ class Write:
         try:
             return await asyncio.shield(work)
         except asyncio.CancelledError:
-            if self._committed:
+            if self._committed and not work.done():
                 message = "Too late to stop %s. For its outcome, see: nikhub log %s"
                 log.warning(message, call.tool.name, call.meta["id"])
             else:
