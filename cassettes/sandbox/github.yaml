@@ -1,0 +1,290 @@
+errand:
+  base_url: http://127.0.0.1:38173
+  place:
+    owner: acme
+    repo: site
+  seed: 29777069413619
+  type: github
+  writes: true
+recorded_from:
+  date: '2027-01-02'
+  origins:
+  - http://127.0.0.1
+  source: nikhub's own sandbox, a made-up company; not the real service
+interactions:
+- request:
+    body: ''
+    headers:
+      accept:
+      - application/vnd.github+json
+      host:
+      - 127.0.0.1:38173
+      user-agent:
+      - nikhub
+      x-github-api-version:
+      - '2022-11-28'
+    method: GET
+    uri: http://127.0.0.1:38173/repos/acme/site
+  response:
+    body:
+      string: '{"name":"site","full_name":"acme/site","owner":{"login":"acme"},"description":"The
+        shop of Acme, a made-up company","private":true,"language":"Python","default_branch":"main","open_issues_count":4,"html_url":"https://github.example/acme/site"}'
+    headers:
+      content-type:
+      - application/json; charset=utf-8
+    http_version: HTTP/1.1
+    status:
+      code: 200
+      message: OK
+- request:
+    body: ''
+    headers:
+      accept:
+      - application/vnd.github+json
+      host:
+      - 127.0.0.1:38173
+      user-agent:
+      - nikhub
+      x-github-api-version:
+      - '2022-11-28'
+    method: GET
+    uri: http://127.0.0.1:38173/repos/acme/site/issues?state=open&per_page=4
+  response:
+    body:
+      string: '[{"id":4,"node_id":"I_4","number":4,"title":"Make checkout retries
+        safe","body":"Fixes #2.","state":"open","state_reason":null,"user":{"login":"linus"},"labels":[],"assignees":[],"milestone":null,"created_at":"2025-03-03T11:00:00Z","updated_at":"2025-03-03T11:00:00Z","repository_url":"https://api.github.example/repos/acme/site","html_url":"https://github.example/acme/site/pull/4","pull_request":{"html_url":"https://github.example/acme/site/pull/4"},"branches":["fix-checkout","main"],"draft":false,"comments":0},{"id":3,"node_id":"I_3","number":3,"title":"Add
+        a dark theme","body":"People ask for it often.","state":"open","state_reason":null,"user":{"login":"linus"},"labels":[{"name":"enhancement"}],"assignees":[],"milestone":null,"created_at":"2025-03-03T09:30:00Z","updated_at":"2025-03-03T09:30:00Z","repository_url":"https://api.github.example/repos/acme/site","html_url":"https://github.example/acme/site/issues/3","comments":0},{"id":2,"node_id":"I_2","number":2,"title":"Checkout
+        charges twice on retry","body":"When the gateway times out, `pay` tries again
+        and the card is charged twice.\n\n- [x] Reproduce\n- [ ] Fix\n- [ ] Release
+        2.0","state":"open","state_reason":null,"user":{"login":"grace"},"labels":[{"name":"bug"},{"name":"release-blocker"}],"assignees":[{"login":"linus"}],"milestone":{"number":1,"title":"2.0","state":"open"},"created_at":"2025-03-03T09:00:00Z","updated_at":"2025-03-03T09:00:00Z","repository_url":"https://api.github.example/repos/acme/site","html_url":"https://github.example/acme/site/issues/2","comments":2},{"id":1,"node_id":"I_1","number":1,"title":"Write
+        the release notes for 2.0","body":null,"state":"open","state_reason":null,"user":{"login":"ada"},"labels":[{"name":"docs"}],"assignees":[],"milestone":{"number":1,"title":"2.0","state":"open"},"created_at":"2025-03-03T08:00:00Z","updated_at":"2025-03-03T08:00:00Z","repository_url":"https://api.github.example/repos/acme/site","html_url":"https://github.example/acme/site/issues/1","comments":0}]'
+    headers:
+      content-type:
+      - application/json
+    http_version: HTTP/1.1
+    status:
+      code: 200
+      message: OK
+- request:
+    body: '{"title":"Recorded by nikhub: a < b && c"}'
+    headers:
+      accept:
+      - application/vnd.github+json
+      content-type:
+      - application/json
+      host:
+      - 127.0.0.1:38173
+      user-agent:
+      - nikhub
+      x-github-api-version:
+      - '2022-11-28'
+    method: POST
+    uri: http://127.0.0.1:38173/repos/acme/site/issues
+  response:
+    body:
+      string: '{"id":5,"node_id":"I_5","number":5,"title":"Recorded by nikhub: a <
+        b && c","body":null,"state":"open","state_reason":null,"user":{"login":"ada"},"labels":[],"assignees":[],"milestone":null,"created_at":"2027-01-02T11:44:05Z","updated_at":"2027-01-02T11:44:05Z","repository_url":"https://api.github.example/repos/acme/site","html_url":"https://github.example/acme/site/issues/5","comments":0}'
+    headers:
+      content-type:
+      - application/json
+    http_version: HTTP/1.1
+    status:
+      code: 201
+      message: Created
+- request:
+    body: ''
+    headers:
+      accept:
+      - application/vnd.github+json
+      host:
+      - 127.0.0.1:38173
+      user-agent:
+      - nikhub
+      x-github-api-version:
+      - '2022-11-28'
+    method: GET
+    uri: http://127.0.0.1:38173/user
+  response:
+    body:
+      string: '{"login":"ada","name":"Ada","type":"User","company":"Acme"}'
+    headers:
+      content-type:
+      - application/json
+      x-oauth-scopes:
+      - repo
+    http_version: HTTP/1.1
+    status:
+      code: 200
+      message: OK
+- request:
+    body: '{"body":"A reply, recorded by nikhub"}'
+    headers:
+      accept:
+      - application/vnd.github+json
+      content-type:
+      - application/json
+      host:
+      - 127.0.0.1:38173
+      user-agent:
+      - nikhub
+      x-github-api-version:
+      - '2022-11-28'
+    method: POST
+    uri: http://127.0.0.1:38173/repos/acme/site/issues/5/comments
+  response:
+    body:
+      string: '{"id":5,"on":5,"user":{"login":"ada"},"body":"A reply, recorded by
+        nikhub","created_at":"2027-01-02T11:44:05Z","html_url":"https://github.example/acme/site/issues/5#issuecomment-5"}'
+    headers:
+      content-type:
+      - application/json
+    http_version: HTTP/1.1
+    status:
+      code: 201
+      message: Created
+- request:
+    body: ''
+    headers:
+      accept:
+      - application/vnd.github+json
+      host:
+      - 127.0.0.1:38173
+      user-agent:
+      - nikhub
+      x-github-api-version:
+      - '2022-11-28'
+    method: GET
+    uri: http://127.0.0.1:38173/repos/acme/site/issues/5
+  response:
+    body:
+      string: '{"id":5,"node_id":"I_5","number":5,"title":"Recorded by nikhub: a <
+        b && c","body":null,"state":"open","state_reason":null,"user":{"login":"ada"},"labels":[],"assignees":[],"milestone":null,"created_at":"2027-01-02T11:44:05Z","updated_at":"2027-01-02T11:44:05Z","repository_url":"https://api.github.example/repos/acme/site","html_url":"https://github.example/acme/site/issues/5","comments":1}'
+    headers:
+      content-type:
+      - application/json; charset=utf-8
+    http_version: HTTP/1.1
+    status:
+      code: 200
+      message: OK
+- request:
+    body: ''
+    headers:
+      accept:
+      - application/vnd.github+json
+      host:
+      - 127.0.0.1:38173
+      user-agent:
+      - nikhub
+      x-github-api-version:
+      - '2022-11-28'
+    method: GET
+    uri: http://127.0.0.1:38173/repos/acme/site/issues/5/comments?per_page=100
+  response:
+    body:
+      string: '[{"id":5,"on":5,"user":{"login":"ada"},"body":"A reply, recorded by
+        nikhub","created_at":"2027-01-02T11:44:05Z","html_url":"https://github.example/acme/site/issues/5#issuecomment-5"}]'
+    headers:
+      content-type:
+      - application/json
+    http_version: HTTP/1.1
+    status:
+      code: 200
+      message: OK
+- request:
+    body: ''
+    headers:
+      accept:
+      - application/vnd.github+json
+      host:
+      - 127.0.0.1:38173
+      user-agent:
+      - nikhub
+      x-github-api-version:
+      - '2022-11-28'
+    method: GET
+    uri: http://127.0.0.1:38173/repos/acme/site/issues/comments/5
+  response:
+    body:
+      string: '{"id":5,"on":5,"user":{"login":"ada"},"body":"A reply, recorded by
+        nikhub","created_at":"2027-01-02T11:44:05Z","html_url":"https://github.example/acme/site/issues/5#issuecomment-5"}'
+    headers:
+      content-type:
+      - application/json; charset=utf-8
+    http_version: HTTP/1.1
+    status:
+      code: 200
+      message: OK
+- request:
+    body: ''
+    headers:
+      accept:
+      - application/vnd.github+json
+      host:
+      - 127.0.0.1:38173
+      user-agent:
+      - nikhub
+      x-github-api-version:
+      - '2022-11-28'
+    method: DELETE
+    uri: http://127.0.0.1:38173/repos/acme/site/issues/comments/5
+  response:
+    body:
+      string: ''
+    headers:
+      content-type:
+      - text/plain; charset=utf-8
+    http_version: HTTP/1.1
+    status:
+      code: 204
+      message: No Content
+- request:
+    body: ''
+    headers:
+      accept:
+      - application/vnd.github+json
+      host:
+      - 127.0.0.1:38173
+      user-agent:
+      - nikhub
+      x-github-api-version:
+      - '2022-11-28'
+    method: GET
+    uri: http://127.0.0.1:38173/repos/acme/site/issues/5
+  response:
+    body:
+      string: '{"id":5,"node_id":"I_5","number":5,"title":"Recorded by nikhub: a <
+        b && c","body":null,"state":"open","state_reason":null,"user":{"login":"ada"},"labels":[],"assignees":[],"milestone":null,"created_at":"2027-01-02T11:44:05Z","updated_at":"2027-01-02T11:44:05Z","repository_url":"https://api.github.example/repos/acme/site","html_url":"https://github.example/acme/site/issues/5","comments":0}'
+    headers:
+      content-type:
+      - application/json; charset=utf-8
+    http_version: HTTP/1.1
+    status:
+      code: 200
+      message: OK
+- request:
+    body: '{"state":"closed","state_reason":"not_planned"}'
+    headers:
+      accept:
+      - application/vnd.github+json
+      content-type:
+      - application/json
+      host:
+      - 127.0.0.1:38173
+      user-agent:
+      - nikhub
+      x-github-api-version:
+      - '2022-11-28'
+    method: PATCH
+    uri: http://127.0.0.1:38173/repos/acme/site/issues/5
+  response:
+    body:
+      string: '{"id":5,"node_id":"I_5","number":5,"title":"Recorded by nikhub: a <
+        b && c","body":null,"state":"closed","state_reason":"not_planned","user":{"login":"ada"},"labels":[],"assignees":[],"milestone":null,"created_at":"2027-01-02T11:44:05Z","updated_at":"2027-01-02T11:44:05Z","repository_url":"https://api.github.example/repos/acme/site","html_url":"https://github.example/acme/site/issues/5","comments":0}'
+    headers:
+      content-type:
+      - application/json; charset=utf-8
+    http_version: HTTP/1.1
+    status:
+      code: 200
+      message: OK
+version: 1

@@ -1,0 +1,320 @@
+errand:
+  base_url: http://127.0.0.1:37605/api
+  place:
+    channel: '#eng'
+  seed: 147700321548802
+  type: slack
+  writes: true
+recorded_from:
+  date: '2027-01-02'
+  origins:
+  - http://127.0.0.1
+  source: nikhub's own sandbox, a made-up company; not the real service
+interactions:
+- request:
+    body: limit=999&types=public_channel%2Cprivate_channel
+    headers:
+      content-type:
+      - application/x-www-form-urlencoded
+      host:
+      - 127.0.0.1:37605
+      user-agent:
+      - nikhub
+    method: POST
+    uri: http://127.0.0.1:37605/api/conversations.list
+  response:
+    body:
+      string: '{"ok":true,"channels":[{"id":"C0GENERAL1","name":"general","topic":{"value":"Company
+        news"},"num_members":4,"is_channel":true,"is_member":true,"is_private":false,"is_archived":false},{"id":"C0BUILDS01","name":"builds","topic":{"value":"CI
+        results for acme/site"},"num_members":4,"is_channel":true,"is_member":true,"is_private":false,"is_archived":false},{"id":"C0ENG00001","name":"eng","topic":{"value":"Shipping
+        release 2.0"},"num_members":4,"is_channel":true,"is_member":true,"is_private":false,"is_archived":false}],"response_metadata":{"next_cursor":""}}'
+    headers:
+      content-type:
+      - application/json; charset=utf-8
+    http_version: HTTP/1.1
+    status:
+      code: 200
+      message: OK
+- request:
+    body: channel=C0ENG00001&include_num_members=true
+    headers:
+      content-type:
+      - application/x-www-form-urlencoded
+      host:
+      - 127.0.0.1:37605
+      user-agent:
+      - nikhub
+    method: POST
+    uri: http://127.0.0.1:37605/api/conversations.info
+  response:
+    body:
+      string: '{"ok":true,"channel":{"id":"C0ENG00001","name":"eng","topic":{"value":"Shipping
+        release 2.0"},"num_members":4,"is_channel":true,"is_member":true,"is_private":false,"is_archived":false}}'
+    headers:
+      content-type:
+      - application/json; charset=utf-8
+    http_version: HTTP/1.1
+    status:
+      code: 200
+      message: OK
+- request:
+    body: limit=2&channel=C0ENG00001
+    headers:
+      content-type:
+      - application/x-www-form-urlencoded
+      host:
+      - 127.0.0.1:37605
+      user-agent:
+      - nikhub
+    method: POST
+    uri: http://127.0.0.1:37605/api/conversations.history
+  response:
+    body:
+      string: '{"ok":true,"messages":[{"type":"message","ts":"1798888445.000100","user":"U0GRACE001","text":"The
+        checkout design is final, error state included."},{"type":"message","ts":"1798884845.000100","user":"U0LINUS001","text":"Release
+        2.0 is blocked: checkout charges twice on retry.","reactions":[{"name":"eyes","users":["U0ADA00001","U0GRACE001"],"count":2}],"thread_ts":"1798884845.000100","reply_count":2}],"response_metadata":{"next_cursor":""}}'
+    headers:
+      content-type:
+      - application/json; charset=utf-8
+    http_version: HTTP/1.1
+    status:
+      code: 200
+      message: OK
+- request:
+    body: user=U0LINUS001
+    headers:
+      content-type:
+      - application/x-www-form-urlencoded
+      host:
+      - 127.0.0.1:37605
+      user-agent:
+      - nikhub
+    method: POST
+    uri: http://127.0.0.1:37605/api/users.info
+  response:
+    body:
+      string: '{"ok":true,"user":{"id":"U0LINUS001","name":"linus","is_bot":false,"profile":{"display_name":"linus","real_name":"Linus","title":"Engineer","email":"linus@example.com"}}}'
+    headers:
+      content-type:
+      - application/json; charset=utf-8
+    http_version: HTTP/1.1
+    status:
+      code: 200
+      message: OK
+- request:
+    body: user=U0GRACE001
+    headers:
+      content-type:
+      - application/x-www-form-urlencoded
+      host:
+      - 127.0.0.1:37605
+      user-agent:
+      - nikhub
+    method: POST
+    uri: http://127.0.0.1:37605/api/users.info
+  response:
+    body:
+      string: '{"ok":true,"user":{"id":"U0GRACE001","name":"grace","is_bot":false,"profile":{"display_name":"grace","real_name":"Grace","title":"Designer","email":"grace@example.com"}}}'
+    headers:
+      content-type:
+      - application/json; charset=utf-8
+    http_version: HTTP/1.1
+    status:
+      code: 200
+      message: OK
+- request:
+    body: channel=eng&text=Recorded+by+nikhub%3A+a+%26lt%3B+b+%26amp%3B%26amp%3B+c
+    headers:
+      content-type:
+      - application/x-www-form-urlencoded
+      host:
+      - 127.0.0.1:37605
+      user-agent:
+      - nikhub
+    method: POST
+    uri: http://127.0.0.1:37605/api/chat.postMessage
+  response:
+    body:
+      string: '{"ok":true,"channel":"C0ENG00001","ts":"1798890245.921295","message":{"type":"message","ts":"1798890245.921295","user":"U0NIKHUB01","text":"Recorded
+        by nikhub: a &lt; b &amp;&amp; c"}}'
+    headers:
+      content-type:
+      - application/json; charset=utf-8
+    http_version: HTTP/1.1
+    status:
+      code: 200
+      message: OK
+- request:
+    body: ''
+    headers:
+      content-type:
+      - application/x-www-form-urlencoded
+      host:
+      - 127.0.0.1:37605
+      user-agent:
+      - nikhub
+    method: POST
+    uri: http://127.0.0.1:37605/api/auth.test
+  response:
+    body:
+      string: '{"ok":true,"url":"https://acme.slack.com/","team":"Acme","team_id":"T0ACME0001","user":"nikhub","user_id":"U0NIKHUB01","bot_id":"B0NIKHUB01"}'
+    headers:
+      content-type:
+      - application/json; charset=utf-8
+    http_version: HTTP/1.1
+    status:
+      code: 200
+      message: OK
+- request:
+    body: channel=eng&text=A+reply%2C+recorded+by+nikhub&thread_ts=1798890245.921295
+    headers:
+      content-type:
+      - application/x-www-form-urlencoded
+      host:
+      - 127.0.0.1:37605
+      user-agent:
+      - nikhub
+    method: POST
+    uri: http://127.0.0.1:37605/api/chat.postMessage
+  response:
+    body:
+      string: '{"ok":true,"channel":"C0ENG00001","ts":"1798890245.926533","message":{"type":"message","ts":"1798890245.926533","user":"U0NIKHUB01","text":"A
+        reply, recorded by nikhub","thread_ts":"1798890245.921295"}}'
+    headers:
+      content-type:
+      - application/json; charset=utf-8
+    http_version: HTTP/1.1
+    status:
+      code: 200
+      message: OK
+- request:
+    body: channel=C0ENG00001&ts=1798890245.921295&limit=100
+    headers:
+      content-type:
+      - application/x-www-form-urlencoded
+      host:
+      - 127.0.0.1:37605
+      user-agent:
+      - nikhub
+    method: POST
+    uri: http://127.0.0.1:37605/api/conversations.replies
+  response:
+    body:
+      string: '{"ok":true,"messages":[{"type":"message","ts":"1798890245.921295","user":"U0NIKHUB01","text":"Recorded
+        by nikhub: a &lt; b &amp;&amp; c","thread_ts":"1798890245.921295","reply_count":1},{"type":"message","ts":"1798890245.926533","user":"U0NIKHUB01","text":"A
+        reply, recorded by nikhub","thread_ts":"1798890245.921295"}],"response_metadata":{"next_cursor":""}}'
+    headers:
+      content-type:
+      - application/json; charset=utf-8
+    http_version: HTTP/1.1
+    status:
+      code: 200
+      message: OK
+- request:
+    body: user=U0NIKHUB01
+    headers:
+      content-type:
+      - application/x-www-form-urlencoded
+      host:
+      - 127.0.0.1:37605
+      user-agent:
+      - nikhub
+    method: POST
+    uri: http://127.0.0.1:37605/api/users.info
+  response:
+    body:
+      string: '{"ok":true,"user":{"id":"U0NIKHUB01","name":"nikhub","is_bot":true,"profile":{"display_name":"nikhub","real_name":"Nikhub","title":"","email":"nikhub@example.com"}}}'
+    headers:
+      content-type:
+      - application/json; charset=utf-8
+    http_version: HTTP/1.1
+    status:
+      code: 200
+      message: OK
+- request:
+    body: channel=C0ENG00001&ts=1798890245.926533&limit=1
+    headers:
+      content-type:
+      - application/x-www-form-urlencoded
+      host:
+      - 127.0.0.1:37605
+      user-agent:
+      - nikhub
+    method: POST
+    uri: http://127.0.0.1:37605/api/conversations.replies
+  response:
+    body:
+      string: '{"ok":true,"messages":[{"type":"message","ts":"1798890245.926533","user":"U0NIKHUB01","text":"A
+        reply, recorded by nikhub","thread_ts":"1798890245.921295"}],"response_metadata":{"next_cursor":""}}'
+    headers:
+      content-type:
+      - application/json; charset=utf-8
+    http_version: HTTP/1.1
+    status:
+      code: 200
+      message: OK
+- request:
+    body: channel=C0ENG00001&ts=1798890245.926533
+    headers:
+      content-type:
+      - application/x-www-form-urlencoded
+      host:
+      - 127.0.0.1:37605
+      user-agent:
+      - nikhub
+    method: POST
+    uri: http://127.0.0.1:37605/api/chat.delete
+  response:
+    body:
+      string: '{"ok":true,"channel":"C0ENG00001","ts":"1798890245.926533"}'
+    headers:
+      content-type:
+      - application/json; charset=utf-8
+    http_version: HTTP/1.1
+    status:
+      code: 200
+      message: OK
+- request:
+    body: channel=C0ENG00001&ts=1798890245.921295&limit=1
+    headers:
+      content-type:
+      - application/x-www-form-urlencoded
+      host:
+      - 127.0.0.1:37605
+      user-agent:
+      - nikhub
+    method: POST
+    uri: http://127.0.0.1:37605/api/conversations.replies
+  response:
+    body:
+      string: '{"ok":true,"messages":[{"type":"message","ts":"1798890245.921295","user":"U0NIKHUB01","text":"Recorded
+        by nikhub: a &lt; b &amp;&amp; c"}],"response_metadata":{"next_cursor":""}}'
+    headers:
+      content-type:
+      - application/json; charset=utf-8
+    http_version: HTTP/1.1
+    status:
+      code: 200
+      message: OK
+- request:
+    body: channel=C0ENG00001&ts=1798890245.921295
+    headers:
+      content-type:
+      - application/x-www-form-urlencoded
+      host:
+      - 127.0.0.1:37605
+      user-agent:
+      - nikhub
+    method: POST
+    uri: http://127.0.0.1:37605/api/chat.delete
+  response:
+    body:
+      string: '{"ok":true,"channel":"C0ENG00001","ts":"1798890245.921295"}'
+    headers:
+      content-type:
+      - application/json; charset=utf-8
+    http_version: HTTP/1.1
+    status:
+      code: 200
+      message: OK
+version: 1
