@@ -41,7 +41,9 @@ def main() -> int:
         "tracebacks in the servers' logs": found.tracebacks,
     }
     print(f"{size.users} users, {size.clients} clients, {size.operations} operations")
-    print(f"{found.seconds:.0f} s; retried: {dict(found.retries)}")
+    print(f"{found.seconds:.0f} s, with these requests tried again:")
+    for complaint, count in found.retries.most_common():
+        print(f"{count:6}  {complaint}")
     print(f"{found.reads} reads, {len(found.acknowledged)} events, {len(found.confirmed)} writes")
     landed = len(found.unknown & found.landed.keys())
     print(f"{len(found.unknown)} more writes ended as outcome_unknown, of which {landed} landed")

@@ -57,6 +57,12 @@ def delivery(text):
     }
 
 
+def _complaint(response):
+    is_result = response.text.startswith("{")
+    words = response.json()["error"]["message"] if is_result else response.text
+    return f"{response.status_code} {re.split('[:.]', words)[0]}"
+
+
 class Replica:
     """It has a home of its own: all that replicas share is the database."""
 
@@ -135,7 +141,7 @@ class Drill:
                 else:
                     if response.is_success or "outcome_unknown" in response.text:
                         return response
-                    self.found.retries[f"status {response.status_code}"] += 1
+                    self.found.retries[_complaint(response)] += 1
                 await asyncio.sleep(0.1)
 
     async def arrive(self, client, number):

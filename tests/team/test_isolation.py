@@ -19,10 +19,12 @@ from hub.base import json
 from hub.mcp.server import HubServer
 from hub.server.access import Access, Role
 from hub.server.routes import AREAS
-from tests.mcp.clients import both_eras, on_http
-from tests.team.conftest import call, new_key_of
+from tests.agent.scripted import Model
+from tests.mcp.clients import MODERN, both_eras, on_http
+from tests.team.conftest import call, new_key_of, until
 from tests.team.drill import WEBHOOK_SECRET, delivery
 from tests.team.lockers import token_of
+from tests.team.schemas import every_schema, tables_of
 
 ROUTES = [route for area in AREAS for route in area.routes]
 OPEN = {"/healthz", "/readyz", "/", "/dashboard/{name}", "/chatbot/{platform}/{connector}"}
@@ -133,9 +135,9 @@ async def sweep(server, of, headers_for):
 
 @pytest.fixture
 async def scene(team, lockers, upstream, database):
-    upstream.post("/v1/chat/completions").answers({"error": {"message": "no"}}, status=400)
+    (model := Model(upstream)).says("Hello.")
     hook = {"type": "github", "baseUrl": upstream.url, "webhookSecret": WEBHOOK_SECRET}
-    agents = {"default": {"model": "m", "baseUrl": f"{upstream.url}/v1"}}
+    agents = {"default": model.agent}
     server = await team.start(
         {"l": lockers.entry(spareToken=token_of("boss's spare")), "gh": hook},
         environ={"NIKCLI_L_TOKEN": token_of("boss")},
@@ -165,12 +167,9 @@ async def scene(team, lockers, upstream, database):
 
 async def their_state(server, team):
     """The config, and Alice's and the operator's rows of every table that has an owner."""
-    from tests.team.test_store import every_schema
-
     database, rows = server.site.hub.services.store.database, {}
     for schema in every_schema():
-        statements = " ".join(sql for migration in schema.migrations for sql in migration)
-        for table in re.findall(r"CREATE TABLE (\w+) \((?:(?!CREATE).)*?\bowner\b", statements):
+        for table in (table for table, is_owned in tables_of(schema) if is_owned):
             mine = schema(f"SELECT * FROM {table} WHERE owner IN ('alice', 'local')")
             rows[table] = sorted(map(json.dumps, await database.run(mine)))
     assert all(rows[table] for table in ("calls", "logins", "api_keys", "approvals", "shelf"))
@@ -299,3 +298,27 @@ async def test_an_mcp_session_is_its_openers_alone(scene, team):
     for verb in ("POST", "GET", "DELETE"):
         assert (await ask("mallory", "tools/list", verb=verb, **hers)).status_code == 404
     assert (await ask("alice", "tools/list", **hers)).status_code == 200
+
+
+@pytest.mark.parametrize("database", ["postgres"], indirect=True)
+async def test_every_table_is_put_to_work_on_postgresql(scene, team, postgres):
+    """Each schema's own code runs there, by way of the feature that it serves."""
+    server, of = scene
+    alice, url = team.user("alice"), server.site.settings.team.database
+    tables = {table for schema in every_schema() for table, _ in tables_of(schema)}
+    await server.client.post(f"/sessions/{of.session}/chat", json={"message": "Hi"}, headers=alice)
+    async with on_http(server, MODERN, alice, elicitation_callback=accept) as client:
+        await client.session.call_tool(*BURN, allow_input_required=True)
+    config = server.site.hub.config
+    config.set("hub.workflows.look", {"steps": [{"id": "a", "tool": LOOK}]}, scope="global")
+    trigger = {"connector": "gh", "on": "issue_comment.created", "workflow": "look"}
+    config.set("hub.triggers.comment", trigger, scope="global")
+    content, headers = delivery("Have a look")
+    await server.client.post("/chatbot/github/gh", content=content, headers=headers)
+
+    async def is_handled():
+        return postgres.ask("SELECT 1 FROM jobs WHERE handler <> '' AND state = 'done'", url)
+
+    await until(is_handled)
+    await server.site.hub.log()
+    assert [t for t in tables if not postgres.ask(f"SELECT 1 FROM {t} LIMIT 1", url)] == []

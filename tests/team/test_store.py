@@ -1,16 +1,12 @@
 """The same store code on both databases, and PostgreSQL's outages."""
 
 import asyncio
-import importlib
-import re
 import time
-from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import hub
 from hub.base.caller import Approval
 from hub.base.errors import HubError
 from hub.store import Store
@@ -19,18 +15,9 @@ from hub.store.log import Logged
 from hub.store.sqlite import SQLite
 from tests.team.conftest import until
 from tests.team.postgres import PASSWORD, free_port
+from tests.team.schemas import every_schema
 
 SCRAPS = Schema("scraps", [["CREATE TABLE scraps (seq {serial}, text TEXT, at DOUBLE PRECISION)"]])
-
-
-def every_schema():
-    root = Path(hub.__file__).parent
-    for file in root.rglob("*.py"):
-        if re.search(r"\bSchema\(\s*\"", file.read_text("utf-8")):
-            name = ".".join(file.relative_to(root.parent).with_suffix("").parts)
-            found = [v for v in vars(importlib.import_module(name)).values() if type(v) is Schema]
-            assert found, f"{name} must keep its Schema at the top level"
-            yield from found
 
 
 @pytest.fixture
@@ -55,7 +42,7 @@ def entry(id_, **fields):
 
 
 async def test_every_schema_migrates_when_processes_start_at_once(connect, database):
-    schemas = set(every_schema())
+    schemas = every_schema()
     assert len({schema.name for schema in schemas}) == len(schemas) >= 10
     processes = [connect(database) for _ in range(3)]
     await asyncio.gather(*(asyncio.to_thread(p.migrate, s) for s in schemas for p in processes))
