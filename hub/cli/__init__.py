@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from hub.cli.lazy import LazyGroup
+from hub.cli.program import Program
 
 COMMANDS = {
     "connectors": ("connectors:connectors", "Add connectors, sign in, and see their status."),
@@ -24,11 +24,12 @@ COMMANDS = {
     "trust": ("config:trust", "Accept what this project's config asks for."),
     "plugins": ("plugins:plugins", "List, install, write and check plugins."),
     "keys": ("keys:keys", "Manage the team server's API and encryption keys."),
+    "completion": ("completion:completion", "Print a shell's completion script."),
     "demo": ("demo:demo", "Take a tour of the sandbox; needs no token."),
 }
 
 
-@click.group(cls=LazyGroup, lazy=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=Program, lazy=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
 @click.option(
     "--config",
     "config_file",

@@ -13,6 +13,7 @@ import click
 from hub.accounts import LONGEST_SECRET, Accounts, SignedOut, Trial, Ways
 from hub.base.errors import AuthError, HubError, InvalidInput
 from hub.base.json import Json
+from hub.cli import completion
 from hub.cli.support import interactive, json_option, print_json, say, warn, with_hub
 from hub.config.fields import from_text
 from hub.config.layers import worktree
@@ -43,7 +44,9 @@ def way_options(command: Callable[..., None]) -> Callable[..., None]:
 
 @click.command()
 @click.argument("name", required=False)
-@click.option("--type", "type_", metavar="TYPE", help="The kind of service.")
+@click.option(
+    "--type", "type_", metavar="TYPE", shell_complete=completion.types, help="The kind of service."
+)
 @click.option("--global", "everywhere", is_flag=True, help="Add it for all projects.")
 @click.option("--base-url", metavar="URL", help="The API's address, if not the usual one.")
 @click.option("--description", help="Tells agents what this connector is for.")
@@ -100,7 +103,7 @@ async def add(
 
 
 @click.command()
-@click.argument("name")
+@click.argument("name", shell_complete=completion.connectors)
 @way_options
 @click.option("--field", help="Save a secret setting, such as userToken, not the credential.")
 @json_option
@@ -121,7 +124,7 @@ async def auth(hub: Hub, name: str, field: str | None, as_json: bool, **flags: b
 
 
 @click.command()
-@click.argument("name")
+@click.argument("name", shell_complete=completion.connectors)
 @json_option
 @with_hub
 async def logout(hub: Hub, name: str, as_json: bool) -> None:
@@ -133,7 +136,7 @@ async def logout(hub: Hub, name: str, as_json: bool) -> None:
 
 
 @click.command()
-@click.argument("name")
+@click.argument("name", shell_complete=completion.connectors)
 @click.option("--logout", "log_out", is_flag=True, help="Remove its saved login too.")
 @json_option
 @with_hub

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import click
 
-from hub.cli import results
+from hub.cli import completion, results
 from hub.cli.support import json_option, with_hub
 from hub.core import Hub
 
 
 @click.command()
-@click.argument("tool")
+@click.argument("tool", shell_complete=completion.tools)
 @click.argument("pairs", nargs=-1, metavar="[KEY=VALUE]...")
 @results.args_option
 @click.option("--all", "all_", is_flag=True, help="Follow every page.")
@@ -33,14 +33,11 @@ async def call(
     as_json: bool,
 ) -> int:
     """Call a tool. Values are converted by its schema; see `nikhub tools show TOOL`."""
-    result = await hub.acting_as(approve=results.approver(yes)).call(
-        tool,
-        results.read_arguments(pairs, document),
-        all=all_,
-        raw=raw,
-        dry_run=dry_run,
-        idempotency_key=idempotency_key,
-    )
+    args = results.read_arguments(pairs, document)
+    with results.attended(hub, yes) as attended:
+        result = await attended.call(
+            tool, args, all=all_, raw=raw, dry_run=dry_run, idempotency_key=idempotency_key
+        )
     return results.report(result, as_json=as_json)
 
 
@@ -52,5 +49,6 @@ async def call(
 @with_hub
 async def undo(hub: Hub, call_id: str, dry_run: bool, yes: bool, as_json: bool) -> int:
     """Take a write back, by its id in `nikhub log`."""
-    result = await hub.acting_as(approve=results.approver(yes)).undo(call_id, dry_run=dry_run)
+    with results.attended(hub, yes) as attended:
+        result = await attended.undo(call_id, dry_run=dry_run)
     return results.report(result, as_json=as_json)

@@ -3,6 +3,7 @@
 import click
 
 from hub.base.errors import ConfigurationError
+from hub.cli import completion
 from hub.cli.lazy import LazyGroup
 from hub.cli.support import json_option, print_json, print_table, say, warn, with_hub
 from hub.core import Hub
@@ -58,7 +59,7 @@ connectors.add_command(
 
 
 @connectors.command()
-@click.argument("name", required=False)
+@click.argument("name", required=False, shell_complete=completion.connectors)
 @json_option
 @with_hub
 async def invalidate(hub: Hub, name: str | None, as_json: bool) -> None:

@@ -7,6 +7,7 @@ import click
 
 from hub.base import json
 from hub.base.json import Json
+from hub.cli import completion
 from hub.cli.support import FAILED, MISUSED, STDOUT, json_option, print_json, say, tame, with_hub
 from hub.core import Hub
 from hub.health.doctor import watch
@@ -25,7 +26,7 @@ _UNITS = (("days", 86400), ("hours", 3600), ("min", 60))
 
 
 @click.command()
-@click.argument("name", required=False)
+@click.argument("name", required=False, shell_complete=completion.connectors)
 @click.option("--watch", "live", is_flag=True, help="Check again on each change, until Ctrl-C.")
 @json_option
 @with_hub

@@ -1,7 +1,10 @@
 """A command group whose help needs none of its commands' code."""
 
+import contextlib
+import copy
+import gc
 import pkgutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import click
@@ -23,5 +26,35 @@ class LazyGroup(click.Group):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name, command, rest = super().resolve_command(ctx, args)
         if name and name in self._lazy:
-            command = pkgutil.resolve_name(f"hub.cli.{self._lazy[name][0]}")
+            with importing():
+                command = pkgutil.resolve_name(f"hub.cli.{self._lazy[name][0]}")
+            _take_top_options(command, ctx.find_root().command)
         return name, command, rest
+
+
+@contextlib.contextmanager
+def importing() -> Iterator[None]:
+    """Imports make no garbage worth looking for, now or later."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def _take_top_options(command: click.Command, top: click.Command) -> None:
+    """Let options such as `--sandbox` stand after the command too."""
+    taken = {flag for param in command.params for flag in param.opts}
+    for option in top.params:
+        if isinstance(option, click.Option) and option.expose_value and option.opts[0] not in taken:
+            twin = copy.copy(option)
+            twin.hidden, twin.expose_value, twin.callback = True, False, _hand_up
+            command.params.append(twin)
+    for below in command.commands.values() if isinstance(command, click.Group) else ():
+        _take_top_options(below, top)
+
+
+def _hand_up(ctx: click.Context, option: click.Parameter, value: object) -> None:
+    if value and option.name:
+        ctx.find_root().params[option.name] = value

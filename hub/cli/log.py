@@ -8,6 +8,7 @@ import click
 
 from hub.base import json
 from hub.base.json import Json
+from hub.cli import completion
 from hub.cli.support import json_option, print_json, print_table, say, warn, with_hub
 from hub.core import Hub
 
@@ -27,13 +28,28 @@ def _moment(ctx: click.Context, parameter: click.Parameter, text: str | None) ->
 
 @click.command()
 @click.argument("id", required=False)
-@click.option("--tool", help="A tool's name; * matches anything.")
-@click.option("--connector")
-@click.option("--session")
-@click.option("--outcome", type=click.Choice(["ok", "failed", "unknown", "partial", "cancelled"]))
+@click.option("--tool", shell_complete=completion.tools, help="A tool's name; * matches anything.")
+@click.option(
+    "--connector", shell_complete=completion.connectors, help="Only this connector's calls."
+)
+@click.option("--session", help="Only the calls of this agent session.")
+@click.option(
+    "--outcome",
+    type=click.Choice(["ok", "failed", "unknown", "partial", "cancelled"]),
+    help="Only calls that ended so.",
+)
 @click.option("--writes", is_flag=True, default=None, help="Only writes.")
-@click.option("--since", callback=_moment, metavar="AGE|DATE")
-@click.option("--limit", "-n", type=click.IntRange(1, 1_000_000), default=50, show_default=True)
+@click.option(
+    "--since", callback=_moment, metavar="AGE|DATE", help="As 30m, 2h, 7d or an ISO date."
+)
+@click.option(
+    "--limit",
+    "-n",
+    type=click.IntRange(1, 1_000_000),
+    default=50,
+    metavar="N",
+    help="The newest N; else 50.",
+)
 @click.option("--follow", "-f", is_flag=True, help="Go on printing; with --json, a line each.")
 @json_option
 @with_hub

@@ -6,8 +6,8 @@ import contextlib
 import os
 import sys
 import threading
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from json import detect_encoding
 
 import click
 
@@ -15,10 +15,12 @@ from hub.base import json
 from hub.base.caller import Approval, Approver
 from hub.base.errors import ConfigurationError, InvalidInput
 from hub.base.json import Json
+from hub.base.secrets import redact
 from hub.calls import arguments
 from hub.calls.result import ToolResult, lay_out
-from hub.cli.support import FAILED, MISUSED, STDOUT, interactive, print_json, say, warn
+from hub.cli.support import FAILED, MISUSED, STDOUT, interactive, print_json, say, tame, warn
 from hub.config.document import Document, dotted
+from hub.core import Hub
 
 MOST_COMMENTED = 1 << 20
 """Longer text was made by a program, and is read as strict JSON, which is quicker."""
@@ -47,23 +49,44 @@ def read_arguments(pairs: Sequence[str], document: str | None) -> dict[str, Json
 
 def read_document(document: str) -> dict[str, Json]:
     """A JSON object, given as such, as `@FILE`, or as `-` for stdin. Comments are allowed."""
-    text, name = document, "--args"
+    name = document[1:] if document.startswith("@") else "--args"
+    text = _read(document, name) if document == "-" or document.startswith("@") else document
+    if len(text) > MOST_COMMENTED:
+        return arguments.read(text)
     try:
-        if document == "-":
-            text = sys.stdin.buffer.read(arguments.MOST_BYTES + 1).decode("utf-8-sig")
-        elif document.startswith("@"):
-            with Path(name := document[1:]).expanduser().open("rb") as file:
-                text = file.read(arguments.MOST_BYTES + 1).decode("utf-8-sig")
+        parsed = Document(text, name)
+    except ConfigurationError as error:
+        raise InvalidInput(error.message, hint=error.hint) from None
+    for key, line in parsed.repeated:
+        raise InvalidInput(f"{name}:{line}: {dotted(key)} is given twice.", hint="Keep one.")
+    return parsed.value
+
+
+def _read(document: str, name: str) -> str:
+    try:
+        source = 0 if document == "-" else os.path.expanduser(name)  # noqa: PTH111 - never raises.
+        with open(source, "rb", closefd=document != "-") as file:
+            raw = file.read(arguments.MOST_BYTES + 1)
+        if len(raw) > arguments.MOST_BYTES:
+            raise InvalidInput(
+                f"{name} exceeds {arguments.MOST_BYTES >> 20} MiB.", hint="Send less."
+            )
+        return raw.decode(detect_encoding(raw))
     except OSError as error:
         raise InvalidInput(f"Cannot read {name}: {error.strerror}.") from None
     except UnicodeError:
         raise InvalidInput(f"{name} is not UTF-8.", hint="Save it as UTF-8.") from None
-    if len(text) > MOST_COMMENTED:
-        return arguments.read(text)
-    parsed = Document(text, name)
-    for key, line in parsed.repeated:
-        raise InvalidInput(f"{name}:{line}: {dotted(key)} is given twice.", hint="Keep one.")
-    return parsed.value
+
+
+@contextlib.contextmanager
+def attended(hub: Hub, yes: bool) -> Iterator[Hub]:
+    """The hub with its approvals and its progress at the terminal, if there is one."""
+    hub = hub.acting_as(approve=approver(yes))
+    watched = sys.stderr.isatty() and isinstance(hub, Hub)  # A server reports no progress.
+    try:
+        yield hub.acting_as(progress=_show_progress) if watched else hub
+    finally:
+        _overwrite_line("")
 
 
 def approver(yes: bool) -> Approver | None:
@@ -72,7 +95,18 @@ def approver(yes: bool) -> Approver | None:
     return _ask if interactive() else None
 
 
+async def _show_progress(message: str) -> None:
+    _overwrite_line(" ".join(tame(redact(message)).split()))
+
+
+def _overwrite_line(text: str) -> None:
+    if sys.stderr.isatty():
+        width = (os.get_terminal_size(sys.stderr.fileno()).columns or 80) - 1
+        click.echo(f"\r{text[:width]:{width}}\r", nl=False, err=True)
+
+
 async def _ask(approval: Approval) -> bool:
+    _overwrite_line("")
     warn(approval.describe())
     return (await read_line("Go ahead? [y/N]: ")).strip().lower() in ("y", "yes")
 

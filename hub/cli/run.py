@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import click
 
-from hub.cli import results
+from hub.cli import completion, results
 from hub.cli.support import json_option, with_hub
 from hub.core import Hub
 
 
 @click.command()
-@click.argument("workflow")
+@click.argument("workflow", shell_complete=completion.workflows)
 @click.argument("pairs", nargs=-1, metavar="[INPUT=VALUE]...")
 @results.args_option
 @click.option("--rollback", is_flag=True, default=None, help="On failure, undo the earlier steps.")
@@ -32,11 +32,10 @@ async def run(
 ) -> int:
     """Run a workflow: one saved under hub.workflows, or a FILE.json."""
     in_a_file = workflow.lower().endswith((".json", ".jsonc"))
-    result = await hub.acting_as(approve=results.approver(yes)).workflows.run(
-        results.read_document(f"@{workflow}") if in_a_file else workflow,
-        results.read_arguments(pairs, document),
-        rollback=rollback,
-        dry_run=dry_run,
-        idempotency_key=idempotency_key,
-    )
+    definition = results.read_document(f"@{workflow}") if in_a_file else workflow
+    inputs = results.read_arguments(pairs, document)
+    with results.attended(hub, yes) as attended:
+        result = await attended.workflows.run(
+            definition, inputs, rollback=rollback, dry_run=dry_run, idempotency_key=idempotency_key
+        )
     return results.report(result, as_json=as_json)

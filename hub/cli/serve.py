@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import gc
 import importlib
 import logging
 import signal
@@ -11,6 +10,7 @@ from collections.abc import Callable
 import click
 
 from hub.base.secrets import redact
+from hub.cli.lazy import importing
 from hub.cli.support import STDOUT, asynchronous, open_hub, warn
 from hub.config import MODES
 
@@ -71,10 +71,8 @@ class _Redacting(logging.Formatter):
 
 def _settle_in(module: str, *, stop: Callable[[], None]) -> None:
     """Import a server, and make this process fit for a long run with an orderly end."""
-    gc.disable()  # Imports make no garbage worth looking for, now or later.
-    importlib.import_module(module)
-    gc.freeze()
-    gc.enable()
+    with importing():
+        importlib.import_module(module)
     for handler in logging.getLogger().handlers:
         handler.setFormatter(_Redacting("nikhub: %(message)s"))
     loop = asyncio.get_running_loop()

@@ -11,7 +11,11 @@ from hub.core import Hub
 
 
 @click.command(epilog=f"Clients: {', '.join(CLIENTS)}.")
-@click.argument("client_name", metavar="CLIENT")
+@click.argument(
+    "client_name",
+    metavar="CLIENT",
+    shell_complete=lambda ctx, _, typed: [c for c in CLIENTS if c.startswith(typed)],
+)
 @click.argument("options", metavar="[-- MCP_OPTIONS]", nargs=-1)
 @click.option("--project", is_flag=True, help="Write this project's file, not the user's.")
 @click.option("--name", default="nikhub", show_default=True, help="The server's name there.")

@@ -9,10 +9,12 @@ async def status(hub: Hub, as_json: bool) -> None: ...
 import asyncio
 import contextlib
 import functools
+import gc
 import logging
 import os
 import re
 import sys
+import time
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Any, NoReturn, cast
 
@@ -22,11 +24,11 @@ from hub.base import json
 from hub.base.errors import ConfigurationError, HubError, InvalidInput
 from hub.base.json import Json
 from hub.base.secrets import redact
+from hub.calls.result import ToolResult
 from hub.core import Hub
 
 FAILED = 1
 MISUSED = 2
-INTERRUPTED = 130
 
 # httpx loads its own command line, with rich and pygments, unless that fails to import.
 sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
@@ -71,8 +73,7 @@ def asynchronous(command: Callable[..., Awaitable[int | None]]) -> Callable[...,
                 status = asyncio.run(guarded(**params))
         except HubError as error:
             fail(error, as_json=params.get("as_json", False))
-        except KeyboardInterrupt:
-            status = INTERRUPTED
+        gc.freeze()  # The process ends here, and a last collection would only delay that.
         click.get_current_context().exit(status or 0)
 
     return run
@@ -91,7 +92,7 @@ def with_hub(command: Callable[..., Awaitable[int | None]]) -> Callable[..., Non
 
 def fail(error: HubError, *, as_json: bool = False) -> NoReturn:
     if as_json:
-        print_json({"success": False, "error": error.to_json()})
+        print_json(ToolResult.failure(error).stamped(time.perf_counter()).to_json())
     warn(f"Error: {error.message}" + (f"\n{error.hint}" if error.hint else ""))
     misused = isinstance(error, ConfigurationError | InvalidInput) or error.code == "unknown_tool"
     sys.exit(MISUSED if misused else FAILED)
@@ -105,7 +106,8 @@ def interactive() -> bool:
 def say(text: str = "", *, end: str = "\n") -> None:
     """Print a service's text. A terminal is never sent its control characters; a pipe gets all."""
     text = redact(text)
-    STDOUT.buffer.write(((tame(text) if STDOUT.isatty() else text) + end).encode())
+    text = (tame(text) if STDOUT.isatty() else text) + end
+    STDOUT.buffer.write(text.encode(errors="backslashreplace"))  # A file's name may not be UTF-8.
     STDOUT.buffer.flush()
 
 

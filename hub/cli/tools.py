@@ -6,6 +6,7 @@ import click
 
 from hub.base import json
 from hub.base.json import Json
+from hub.cli import completion
 from hub.cli.support import json_option, print_json, print_table, say, warn, with_hub
 from hub.core import Hub
 
@@ -33,19 +34,24 @@ async def list_(hub: Hub, all_: bool, format_: str | None, strict: bool, as_json
 
 @tools.command()
 @click.argument("words", nargs=-1, required=True)
-@click.option("--limit", type=click.IntRange(1), default=5, show_default=True)
+@click.option(
+    "--limit", type=click.IntRange(1), default=5, metavar="N", help="At most N tools; else 5."
+)
 @json_option
 @with_hub
 async def search(hub: Hub, words: Sequence[str], limit: int, as_json: bool) -> None:
     """Find tools by what you want to do, best first."""
     found = await hub.search(" ".join(words), limit=limit)
     if not found and not as_json:
-        warn("Nothing matches. Try other words, or: nikhub tools list --all")
+        warn(
+            "Nothing matches. Try other words, or: nikhub tools list --all\n"
+            "Only your connectors' tools are searched; see: nikhub connectors list"
+        )
     _report(found, as_json)
 
 
 @tools.command()
-@click.argument("tool")
+@click.argument("tool", shell_complete=completion.tools)
 @json_option
 @with_hub
 async def show(hub: Hub, tool: str, as_json: bool) -> None:

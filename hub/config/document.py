@@ -45,10 +45,10 @@ class Document:
         self.root: Member | None = None
         if self._peek():
             if self._peek() != "{":
-                raise self._error("Expected { to open the config.")
+                raise self._error("Expected { to open a JSON object.")
             self.value, self.root = self._value((), self._at)
             if self._peek():
-                raise self._error("Expected nothing after the config's closing }.")
+                raise self._error("Expected nothing after the closing }.")
 
     def trail(self, key: Key) -> list[Member]:
         """The root, then each member on the way to `key`, as far as they exist."""

@@ -14,6 +14,7 @@ REFERENCE = re.compile(r"\{env:(?P<env>[^{}]+)\}|\{file:(?P<file>(?:[^{}]|\{env:
 
 MAX_FILLED = 4 * MAX_BYTES
 _LONGEST_PATH = 4096
+_UNDECODED = re.compile(r"[\ud800-\udfff]")
 
 
 def references_in(value: Json) -> Iterator[re.Match[str]]:
@@ -70,6 +71,10 @@ class References:
         if self._filled[folder] <= MAX_FILLED:
             name = reference["env"]
             text = self._variable(name) if name else self._file(reference, folder)
+            if name and _UNDECODED.search(text):
+                raise ConfigurationError(
+                    f"The variable in {reference[0]!r} is not UTF-8 text.", hint="Set it again."
+                )
             self._filled[folder] += len(text)
         if self._filled[folder] > MAX_FILLED:
             raise ConfigurationError(

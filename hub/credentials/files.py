@@ -14,6 +14,8 @@ from hub.base.folders import write_atomically
 from hub.base.json import Json
 from hub.config.document import Document
 
+MOST_BYTES = 16 << 20
+
 
 class PrivateFile:
     """Anyone may read at any time. Writers hold the store's lock."""
@@ -77,7 +79,8 @@ class PrivateFile:
 
     def _parse(self) -> dict[str, Json] | None:
         try:
-            raw = self.path.read_bytes()
+            with self.path.open("rb") as file:
+                raw = file.read(MOST_BYTES + 1)
         except (FileNotFoundError, NotADirectoryError):
             return {}
         except OSError as error:
@@ -86,6 +89,12 @@ class PrivateFile:
                 hint="Make it a file that you own, or give the token in the environment.",
                 code="permissions",
             ) from None
+        if len(raw) > MOST_BYTES:
+            raise ConfigurationError(
+                f"{self.path} is larger than {MOST_BYTES >> 20} MiB.",
+                hint="Move it away, then sign in again.",
+                code="permissions",
+            )
         try:  # As leniently as config, since people edit this file by hand too.
             return Document(raw.decode(detect_encoding(raw)), self.path.name).value
         except (UnicodeError, ConfigurationError):

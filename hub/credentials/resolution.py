@@ -101,7 +101,8 @@ class Credential:
 
     @classmethod
     def given(cls, value: str, source: Source, place: str) -> "Credential":
-        value = value.strip()
+        # Bytes that are no text become U+FFFD, which is refused like any other stray character.
+        value = value.strip().encode(errors="surrogatepass").decode(errors="replace")
         if not _PLACEHOLDER.fullmatch(value):
             secrets.remember(value)
         return cls(value=value, source=source, place=place, account_key=digest(value))

@@ -11,6 +11,9 @@ from typing import Any, cast
 from hub.core import Hub
 
 LONGEST_LINE = 16 << 20
+_TOO_LONG = (
+    '{"jsonrpc":"2.0","id":null,"error":{"code":-32600,"message":"A message exceeds 16 MiB."}}\n'
+)
 
 
 class Wire:
@@ -37,11 +40,19 @@ class Wire:
     def _read(self, loop: asyncio.AbstractEventLoop) -> None:
         with suppress(RuntimeError):  # The loop has closed.
             with suppress(OSError):
-                while line := self._input.readline(LONGEST_LINE):
-                    loop.call_soon_threadsafe(self._lines.put_nowait, line)
+                while line := self._input.readline(LONGEST_LINE + 1):
+                    if len(line) > LONGEST_LINE:
+                        loop.call_soon_threadsafe(self._send, _TOO_LONG)
+                        while line and not line.endswith(b"\n"):
+                            line = self._input.readline(1 << 20)
+                    else:
+                        loop.call_soon_threadsafe(self._lines.put_nowait, line)
             loop.call_soon_threadsafe(self.close)
 
     async def write(self, text: str) -> None:
+        self._send(text)
+
+    def _send(self, text: str) -> None:
         try:
             self._output.write(text.encode())
             self._output.flush()

@@ -38,9 +38,12 @@ class Expression:
 
     def value(self, scope: Mapping[str, Json]) -> Json:
         try:
-            return self.parsed.search(scope)
-        except (JMESPathError, TypeError, ValueError) as error:
-            raise InvalidInput(f"${{{self.source}}} fails: {str(error)[:300]}") from None
+            found = self.parsed.search(scope)
+            json.encode(found)  # An expression can make what JSON cannot hold, such as `&name`.
+        except (JMESPathError, ArithmeticError, TypeError, ValueError) as error:
+            reason = str(error)[:300].encode(errors="backslashreplace").decode()
+            raise InvalidInput(f"${{{self.source}}} fails: {reason}") from None
+        return found
 
 
 def fill(template: Json, scope: Mapping[str, Json], quote: Quote | None = None) -> Json:

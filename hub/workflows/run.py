@@ -145,6 +145,8 @@ class Run:
                 return None
             if place in progress.reads:
                 return ToolResult(data=progress.reads[place])
+            if self._hub.caller.progress:
+                await self._hub.caller.progress(f"{checked.id}: {checked.tool.name}")
             if writes and not self._dry_run:
                 progress.reads |= self._read
                 progress.save()
@@ -156,8 +158,6 @@ class Run:
                 idempotency_key=progress.key_for(place) if writes else None,
             )
         self._take_in(checked, place, result)
-        if self._hub.caller.progress:
-            await self._hub.caller.progress(f"{checked.id}: {checked.tool.name}")
         return result
 
     def _take_in(self, checked: Checked, place: str, result: ToolResult) -> None:

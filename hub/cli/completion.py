@@ -1,0 +1,64 @@
+"""`nikhub completion`, and the names that a shell is offered. No service is asked for them."""
+
+import asyncio
+import contextlib
+import glob
+import logging
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from hub.catalog.catalog import Catalog
+    from hub.core import Hub
+
+Completer = Callable[[click.Context, click.Parameter, str], list[str]]
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion(ctx: click.Context, shell: str) -> None:
+    """Print the script by which a shell completes commands, options, tools and connectors.
+
+    \b
+    eval "$(nikhub completion bash)"    # in ~/.bashrc
+    eval "$(nikhub completion zsh)"     # in ~/.zshrc, after compinit
+    nikhub completion fish | source     # in ~/.config/fish/config.fish
+    """
+    from click.shell_completion import shell_complete
+
+    shell_complete(ctx.find_root().command, {}, "nikhub", "_NIKHUB_COMPLETE", f"{shell}_source")
+
+
+def _offering(names: Callable[["Hub", "Catalog"], Iterable[str]]) -> Completer:
+    async def find(given: dict[str, object]) -> list[str]:
+        from hub.core import Hub
+
+        async with Hub.open(config_file=given["config_file"], sandbox=given["sandbox"]) as hub:
+            return sorted(names(hub, await hub.catalog.current()))
+
+    def complete(ctx: click.Context, _: click.Parameter, typed: str) -> list[str]:
+        from hub.base.errors import HubError
+
+        logging.disable()  # A message would land in the line that is being typed.
+        given = ctx.find_root().params
+        with contextlib.suppress(HubError, OSError):
+            found = [] if given["remote"] else asyncio.run(find(given))
+            return [name for name in found if name.startswith(typed)]
+        return []
+
+    return complete
+
+
+tools = _offering(lambda hub, catalog: (tool.name for tool in catalog.allowed(hub.caller)))
+connectors = _offering(lambda hub, catalog: catalog.snapshot.connections)
+types = _offering(lambda hub, catalog: hub.accounts.types)
+
+
+def workflows(ctx: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    """The saved ones, and JSON files."""
+    saved = tools(ctx, parameter, f"workflow_{typed}")
+    files = glob.glob(f"{glob.escape(typed)}*.json")  # noqa: PTH207 - keeps the typed spelling.
+    return [name.removeprefix("workflow_") for name in saved] + files

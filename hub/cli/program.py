@@ -1,0 +1,63 @@
+"""The top of the command tree: what holds for every command, however the process was started."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from hub.cli.lazy import LazyGroup
+
+INTERRUPTED = 130
+
+
+class Program(LazyGroup):
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        _open_closed_streams()
+        try:
+            return super().main(*args, **kwargs)
+        except OSError as error:  # Such as a full disk behind stdout. click takes a closed pipe.
+            if os.environ.get("NIKHUB_DEBUG"):
+                raise
+            click.echo(f"Error: {error}", err=True)
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Or the flush at exit fails again.
+            sys.exit(1)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        words = list(ctx.args)
+        try:
+            _check_start(words)
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            ctx.exit(INTERRUPTED)
+        except click.UsageError as error:
+            if "--json" in words:
+                from hub.base.errors import InvalidInput
+                from hub.cli.support import fail
+
+                hint = f"See: {(error.ctx or ctx).command_path} --help"
+                fail(InvalidInput(error.format_message(), hint=hint), as_json=True)
+            raise
+
+
+def _open_closed_streams() -> None:
+    """A stream that the parent closed becomes the null device, so that no file takes its number."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open(mode, encoding="utf-8"))  # noqa: SIM115
+
+
+def _check_start(words: list[str]) -> None:
+    for word in words:
+        try:
+            word.encode()
+        except UnicodeError:  # It is not quoted, since it may hold a secret.
+            raise click.UsageError(
+                f"An argument is not valid {sys.getfilesystemencoding()} text. "
+                "Convert it, or set LANG to the encoding that it is in."
+            ) from None
+    try:
+        Path.cwd()
+    except FileNotFoundError:
+        raise click.UsageError("The working directory is gone. Change to another.") from None

@@ -1,0 +1,1 @@
+from tests.spine.conftest import command, hub, open_hub, service  # noqa: F401
