@@ -130,7 +130,11 @@ async def sweep(server, of, headers_for):
     order = sorted(ROUTES, key=lambda route: (route.method == "DELETE", route.method != "GET"))
     for route in order:
         for path, body in requests_for(route, of):
-            yield route, path, *await send(server, route, path, body, headers_for(route))
+            yield (
+                route,
+                f"{path} {body}",
+                *await send(server, route, path, body, headers_for(route)),
+            )
 
 
 @pytest.fixture
@@ -192,18 +196,19 @@ async def test_no_route_gives_a_stranger_anything(scene, team, upstream):
     strangers = [
         (Role.AGENT, (await new_key_of(server, mallory))[1] | {"Idempotency-Key": "once"}),
         (Role.USER, mallory | {"Idempotency-Key": "once"}),
+        (Role.USER, team.user("trudy")),
         (Role.USER, team.user("oscar") | {"Nikhub-Credential": "l=work"}),
         (Role.MONITOR, (await new_key_of(server, role="monitor"))[1]),
         (Role.NOBODY, {}),
     ]
     async with nothing_of_theirs_is_touched(server, team, upstream):
         for role, headers in strangers:
-            async for route, path, status, text in sweep(server, of, lambda _, h=headers: h):
-                seen = f"{role.name} {route.method} {path}: {status} {text[:300]}"
+            async for route, asked, status, text in sweep(server, of, lambda _, h=headers: h):
+                seen = f"{role.name} {route.method} {asked}: {status} {text[:300]}"
                 assert status < 500 and not PRIVATE.search(text), seen
                 if not route.access.admits(role):
                     assert status in (401, 403), seen
-                elif any(id_ in path.partition("?")[0] for id_ in vars(of).values()):
+                elif any(id_ in asked.partition("?")[0] for id_ in vars(of).values()):
                     assert status == 404, seen
                 else:
                     ids = {of.call, of.approval, of.key, of.session, of.event}
@@ -217,9 +222,9 @@ async def test_the_same_requests_find_their_mark_when_the_owner_makes_them(scene
     def owner(route):
         return team.user("alice") if route.access.admits(Role.USER) else operator
 
-    async for route, path, status, text in sweep(server, of, owner):
+    async for route, asked, status, text in sweep(server, of, owner):
         if route.access is not Access.OPEN and route.path != "/mcp":
-            assert status < 300 or status == 428, f"{route.method} {path}: {text}"
+            assert status < 300 or status == 428, f"{route.method} {asked}: {text}"
         revealing |= {route.path} if PRIVATE.search(text) else set()
     assert revealing >= {"/log", "/log/stream", "/keys", "/tools/{name}", "/respond", "/inbox"}
 
