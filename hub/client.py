@@ -46,8 +46,9 @@ class RemoteHub(Paging):
     async def open(cls, url: str, token: str, approve: Approver | None) -> AsyncIterator[Self]:
         if not origin_of(url):
             raise ConfigurationError(f"{url!r} is no address.", hint="Begin it with https://")
-        if not (token := token.strip()):
-            raise ConfigurationError("A server needs a key.", hint="Set NIKHUB_API_KEY.")
+        if not (token := token.strip()) or not (token.isascii() and token.isprintable()):
+            message = "The server's key is missing, or has a character that no key has."
+            raise ConfigurationError(message, hint="Copy it into NIKHUB_API_KEY.")
         secrets.remember(token)
         async with contextlib.AsyncExitStack() as stack:
             stack.push_async_callback((pools := Pools(lambda name: None)).close)

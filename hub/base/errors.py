@@ -28,7 +28,7 @@ class HubError(Exception):
         """The HTTP status, if a service answered."""
 
     def __str__(self) -> str:
-        return f"{self.message} {self.hint}" if self.hint else self.message
+        return sentences(self.message, self.hint)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -126,6 +126,13 @@ class ConfigurationError(HubError):
     """The set-up is wrong."""
 
     type = "configuration_error"
+
+
+def sentences(first: str, second: str | None) -> str:
+    """Join two, though a service's own message may lack its full stop."""
+    if not second:
+        return first
+    return f"{first}{'' if first.endswith(tuple('.?!:')) else '.'} {second}"
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str | None:

@@ -7,7 +7,6 @@ from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import httpx
-from pyreqwest.exceptions import BuilderError, PyreqwestError
 
 from hub.base.errors import HubError, InvalidInput, NetworkError, ToolError, Unavailable
 from hub.base.memory import MIB
@@ -56,6 +55,8 @@ async def exchange(
     transport: httpx.AsyncBaseTransport, request: httpx.Request, into: Path | None = None
 ) -> Reply:
     """Send a request once. `NetworkError` proper means that it never left."""
+    from pyreqwest.exceptions import BuilderError, PyreqwestError  # Spares an idle hub 7 MB.
+
     try:
         response = await transport.handle_async_request(request)
         try:
