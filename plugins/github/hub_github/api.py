@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Annotated, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import Field
 
@@ -66,11 +66,20 @@ async def listing(
     view: Shape,
     limit: int,
     query: Query | None = None,
-    items: str = "",
+    items: str | Shape = "",
     **values: object,
 ) -> Page:
     request = replace(list_request(path, query, limit), values=values)
     return await ctx.page(request, LINKS, view, items=items, limit=limit)
+
+
+def note_ceiling(ctx: Context, page: Page, ceiling: int, things: str) -> Page:
+    """Some lists simply stop at a length, as if that were all."""
+    place = dict(parse_qsl(urlsplit(ctx.position or "").query))
+    earlier = (int(place.get("page", 1)) - 1) * int(place.get("per_page", 0))
+    if page.next is None and earlier + len(page.items) >= ceiling:
+        ctx.note(f"GitHub lists at most {ceiling} {things}; there may be more.")
+    return page
 
 
 async def everything(
@@ -158,12 +167,18 @@ def graphql_request(ctx: Context, document: str, variables: Query) -> Request:
 
 async def graphql(ctx: Context, document: str, path: str, /, **variables: Json) -> Json:
     """What a document's answer holds at `path`."""
-    reply = await ctx.send(graphql_request(ctx, document, variables))
-    found, errors = dig(reply.json, f"data.{path}"), dig(reply.json, "errors")
+    return _found(ctx, await ctx.json(graphql_request(ctx, document, variables)), path)
+
+
+def _found(ctx: Context, body: Json, path: str) -> Json:
+    found, errors = dig(body, f"data.{path}"), dig(body, "errors")
+    if found is None and errors:
+        raise graphql_failure(errors)
     if found is None:
-        raise graphql_failure(reply) if errors else _missing(path)
+        thing = path.removesuffix(".nodes").replace(".", " ")
+        raise NotFound(f"GitHub has no such {thing}.", hint="Check the names and the number.")
     if errors:
-        ctx.note(f"Part of the answer is missing: {graphql_failure(reply).message}")
+        ctx.note(f"Part of the answer is missing: {graphql_failure(errors).message}")
     return found
 
 
@@ -187,23 +202,12 @@ def cursor_at(path: str) -> BodyCursor:
     return BodyCursor(f"{info}.endCursor", "variables.after", f"{info}.hasNextPage")
 
 
-def nodes_at(path: str) -> Callable[[Json], list[Json]]:
-    def nodes(body: Json) -> list[Json]:
-        if (found := dig(body, f"data.{path}.nodes")) is None:
-            raise _missing(path)
-        return [node for node in found if node]
-
-    return nodes
+def nodes_at(ctx: Context, path: str) -> Callable[[Json], list[Json]]:
+    return lambda body: [node for node in _found(ctx, body, f"{path}.nodes") if node]
 
 
 async def graphql_listing(
     ctx: Context, document: str, path: str, view: Shape, limit: int, /, **variables: Json
 ) -> Page:
     request = graphql_request(ctx, document, {**variables, "first": min(limit, PAGE_SIZE)})
-    return await ctx.page(request, cursor_at(path), view, items=nodes_at(path), limit=limit)
-
-
-def _missing(path: str) -> NotFound:
-    return NotFound(
-        f"GitHub has no such {path.replace('.', ' ')}.", hint="Check the names and the number."
-    )
+    return await ctx.page(request, cursor_at(path), view, items=nodes_at(ctx, path), limit=limit)

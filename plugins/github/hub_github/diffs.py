@@ -9,7 +9,16 @@ from pydantic import Field
 
 from hub.sdk import Context, HubError, Json, Page, Request
 from hub_github import views
-from hub_github.api import LINKS, PAGE_SIZE, PULL, Limit, list_request, listing, rows_of
+from hub_github.api import (
+    LINKS,
+    PAGE_SIZE,
+    PULL,
+    Limit,
+    list_request,
+    listing,
+    note_ceiling,
+    rows_of,
+)
 from hub_github.connector import READ, github
 from hub_github.files import MOST_BYTES, path_matches
 
@@ -24,7 +33,8 @@ async def github_list_pull_request_files(
     ctx: Context, owner: str, repo: str, number: int, limit: Limit = 100
 ) -> Page:
     """List the files that a pull request changes, with their line counts."""
-    return await listing(ctx, FILES, views.changed_file, limit)
+    page = await listing(ctx, FILES, views.changed_file, limit)
+    return note_ceiling(ctx, page, FILES_CEILING, "files of a pull request")
 
 
 @github.read(scopes=READ, keywords="PR patch changes review code")

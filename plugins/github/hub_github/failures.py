@@ -30,18 +30,20 @@ def interpret(reply: Reply) -> None:
     if reply.status >= 300:
         raise _rate_limit(reply) or _refusal(reply)
     if reply.url.endswith("/graphql") and isinstance(reply.json, dict):
-        answered = reply.json.get("data") or {}
-        if reply.json.get("errors") and not any(answered.values()):
-            raise graphql_failure(reply)
+        errors = reply.json.get("errors") or []
+        # A refused mutation may still have a payload, of nulls; its error's path tells.
+        refused = dig(errors, "path")
+        answered = (reply.json.get("data") or {}).items()
+        if errors and not any(found and [field] not in refused for field, found in answered):
+            raise graphql_failure(errors, _until_reset(reply))
 
 
-def graphql_failure(reply: Reply) -> HubError:
+def graphql_failure(errors: Json, wait: float = SECONDARY_WAIT) -> HubError:
     """GraphQL fails with status 200 and a list of errors."""
-    errors = reply.json["errors"]
     message = " ".join(dict.fromkeys(map(_detail, errors)))
     match dig(errors[0], "type"):
         case "RATE_LIMITED" | "RATE_LIMIT":
-            return RateLimited(message, retry_after=_until_reset(reply))
+            return RateLimited(message, retry_after=wait)
         case "NOT_FOUND":
             return NotFound(message, hint=_HIDDEN)
         case "INSUFFICIENT_SCOPES":

@@ -8,6 +8,7 @@ from pydantic import Field
 from hub.sdk import Change, Context, InvalidInput, Json, Page, Undo, View
 from hub_github.api import Limit, given, listing
 from hub_github.connector import READ, github
+from hub_github.names import someone_else
 from hub_github.writes import deletion, listed, require_some, start_time
 
 GIST = "/gists/{gist_id}"
@@ -24,7 +25,9 @@ gist = saved_gist.plus(
 @github.read(scopes=READ, keywords="snippets pastes")
 async def github_list_gists(ctx: Context, login: str | None = None, limit: Limit = 30) -> Page:
     """List your gists, or another user's public ones."""
-    return await listing(ctx, "/users/{login}/gists" if login else "/gists", gist_row, limit)
+    other = someone_else(login)
+    path = "/users/{login}/gists" if other else "/gists"
+    return await listing(ctx, path, gist_row, limit, login=other)
 
 
 @github.read(scopes=READ, keywords="snippet paste read")

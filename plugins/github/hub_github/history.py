@@ -1,11 +1,12 @@
 """Commits, branches and tags."""
 
+import asyncio
 from collections.abc import Sequence
 from functools import partial
 from typing import Annotated
 
-from hub.sdk import Change, Context, Json, Page, Request, View, dig
-from hub_github import views
+from hub.sdk import Change, Context, InvalidInput, Json, Page, Request, View, dig
+from hub_github import names, views
 from hub_github.api import (
     LINKS,
     PULL,
@@ -63,12 +64,17 @@ async def github_list_commits(
 ) -> Page:
     """List the commits of a branch, file or pull request, newest first."""
     if number:
+        if path or author or since or until:
+            raise InvalidInput(
+                "GitHub cannot filter a pull request's commits.", hint="Give its branch as ref."
+            )
         rows = await everything(ctx, f"{PULL}/commits")
         if len(rows) >= PULL_COMMITS:
             ctx.note(
                 f"GitHub lists {PULL_COMMITS} commits of a pull request; give its branch as ref."
             )
         return Page([views.commit(row) for row in rows], None, limit)
+    author = author and await names.login(ctx, author)
     query = {"sha": ref, "path": path, "author": author, "since": since, "until": until}
     return await listing(ctx, f"{REPO}/commits", views.commit, limit, query)
 
@@ -78,16 +84,17 @@ async def github_get_commit(
     ctx: Context, owner: str, repo: str, ref: str, path: Paths = None, diff: WithDiff = True
 ) -> Json:
     """Get a commit with its changes."""
-    request = Request("GET", COMMIT)
-    reply = await ctx.send(request)
-    commit = commit_detail(reply.json, files=[])
-    for _ in range(FILES_CEILING // COMPARED_FILES):
-        commit["files"] += _changes(dig(reply.json, "files") or (), path, diff)
-        if not (following := LINKS.after(reply)):
-            return commit
-        reply = await ctx.send(LINKS.at(request, following))
-    ctx.note(f"GitHub shows at most {FILES_CEILING} files of a commit.")
-    return commit
+    first: Json = None
+
+    def files(page: Json) -> Json:
+        nonlocal first
+        first = first or page
+        return page.get("files")
+
+    changed = await ctx.collect(Request("GET", COMMIT), LINKS, items=files)
+    if len(changed) >= FILES_CEILING:
+        ctx.note(f"GitHub shows at most {FILES_CEILING} files of a commit.")
+    return commit_detail(first, files=_changes(changed, path, diff))
 
 
 def _changes(files: Sequence[Json], path: str | None, diff: bool) -> list[Json]:
@@ -152,7 +159,11 @@ async def github_create_branch(
 ) -> Change:
     """Create a branch."""
     base = base or await default_branch(ctx)
-    sha = (await ctx.get(COMMIT, {"per_page": 1}, ref=base))["sha"]
+    start, taken = await asyncio.gather(
+        ctx.get(COMMIT, {"per_page": 1}, ref=base),
+        ctx.optional("whether the branch exists", if_exists(ctx.get(BRANCH))),
+    )
+    sha = start["sha"]
 
     async def landed() -> Json:
         found = await if_exists(ctx.get(BRANCH))
@@ -163,7 +174,8 @@ async def github_create_branch(
         after={"name": branch, "sha": sha},
         apply=partial(ctx.post, f"{REPO}/git/refs", {"ref": f"refs/heads/{branch}", "sha": sha}),
         view=branch_head,
-        landed=landed,
+        # No date tells a branch that was there before from ours.
+        landed=None if taken or ctx.degraded else landed,
         undo=lambda _: inverse(ctx, "github_delete_branch", branch=branch),
     )
 

@@ -44,22 +44,24 @@ async def github_update_issue(
     """Edit, close or label an issue or pull request. Say why in comment, not body."""
     if reason and state == "open":
         raise InvalidInput("A reason goes with closing.", hint="Leave out reason to reopen.")
-    issue, new_labels = await asyncio.gather(
-        ctx.get(ISSUE), names.labels(ctx, [*(labels or ()), *(add_labels or ())])
+    issue, new_labels, new_people, gone_people, due = await asyncio.gather(
+        ctx.get(ISSUE),
+        names.labels(ctx, [*(labels or ()), *(add_labels or ())]),
+        names.logins(ctx, [*(assignees or ()), *(add_assignees or ())]),
+        names.logins(ctx, remove_assignees),
+        names.milestone(ctx, milestone),
     )
     before = views.issue(issue)
     patch = given(title=title, body=body, state="closed" if reason else state, state_reason=reason)
     after = dict(patch)
-    if milestone is not None:
-        due = await names.milestone(ctx, milestone)
+    if milestone:
         patch["milestone"], after["milestone"] = dig(due, "number"), dig(due, "title")
-    if type is not None:
+    if type:
         patch["type"] = after["type"] = None if type.casefold() == NONE else type
 
-    new_people = await names.logins(ctx, [*(assignees or ()), *(add_assignees or ())])
     for field, replacing, add, remove in (
         ("labels", labels is not None, new_labels, remove_labels or []),
-        ("assignees", assignees is not None, new_people, await names.logins(ctx, remove_assignees)),
+        ("assignees", assignees is not None, new_people, gone_people),
     ):
         if replacing:
             patch[field] = after[field] = names.adjusted([], add, remove)

@@ -1,5 +1,6 @@
 """Reading and filing issues."""
 
+import asyncio
 import re
 from functools import partial
 from typing import Annotated, Literal
@@ -14,10 +15,11 @@ from hub_github.api import (
     first_page,
     given,
     list_request,
+    listing,
     search,
 )
 from hub_github.connector import READ, WRITE, github
-from hub_github.places import EACH_REPO, full_name, narrowed
+from hub_github.places import EACH_REPO, full_name, narrowed, within
 from hub_github.writes import inverse, listed
 
 State = Literal["open", "closed", "all"]
@@ -25,7 +27,11 @@ State = Literal["open", "closed", "all"]
 MORE_COMMENTS = "comments are shown; github_list_comments has them all."
 NEWEST_FIRST = {"state": "all", "sort": "created", "direction": "desc"}
 _NAMES_A_KIND = re.compile(r"\b(is|type):(issue|pr|pull-request)\b", re.IGNORECASE)
-_ABOUT_PULLS = re.compile(r"\b(is:(un)?merged|is:draft|(draft|review[\w-]*|head|base|merged):)")
+_ABOUT_PULLS = re.compile(
+    r"\b(is:(un)?merged|is:draft|(draft|review[\w-]{0,12}|head|base|merged):)", re.IGNORECASE
+)
+_ADVANCED = re.compile(r"\s(OR|AND)\s+(\(|-?[\w-]+:)|\)\s+(OR|AND)\s|\sOR\s[^()\s]*\)")
+"""Groups, and operators between qualifiers, which only GitHub's advanced search reads."""
 
 event = View(
     "event",
@@ -89,9 +95,11 @@ async def github_search_issues(
     limit: Limit = 30,
 ) -> Page:
     """Search issues, or pull requests with is:pr, in GitHub's syntax (repo:o/r author:@me)."""
+    if advanced := bool(_ADVANCED.search(query)):
+        query = f"({query})"  # What is added must hold on both sides of an OR.
     if not _NAMES_A_KIND.search(query):  # GitHub refuses some tokens a search of both kinds.
         query += " is:pr" if _ABOUT_PULLS.search(query) else " is:issue"
-    terms = {"q": narrowed(ctx, query), "sort": sort}
+    terms = {"q": narrowed(ctx, query), "sort": sort, "advanced_search": advanced or None}
     return await search(ctx, "issues", terms, views.issue_hit, limit)
 
 
@@ -120,13 +128,10 @@ async def github_create_issue(
     milestone: str | None = None,
 ) -> Change:
     """Create an issue."""
-    fields = given(
-        title=title,
-        body=body,
-        labels=await names.labels(ctx, labels) or None,
-        assignees=await names.logins(ctx, assignees) or None,
+    labels, assignees, due = await asyncio.gather(
+        names.labels(ctx, labels), names.logins(ctx, assignees), names.milestone(ctx, milestone)
     )
-    due = await names.milestone(ctx, milestone) if milestone else None
+    fields = given(title=title, body=body, labels=labels or None, assignees=assignees or None)
     path = f"{REPO}/issues"
     return Change(
         target=full_name(ctx),
@@ -158,9 +163,8 @@ async def github_list_timeline(
 ) -> Page:
     """List all that happened on an issue or pull request, oldest first."""
 
-    def within_fence(rows: Json) -> list[Json]:
-        sources = ((row, dig(row, "source.issue")) for row in rows)
-        return [row for row, source in sources if not source or ctx.allows(views.repo_of(source))]
+    def source(row: Json) -> str | None:
+        return (issue := dig(row, "source.issue")) and views.repo_of(issue)
 
-    request = list_request(f"{ISSUE}/timeline", None, limit)
-    return await ctx.page(request, LINKS, event, items=within_fence, limit=limit)
+    inside = partial(within, ctx, repo=source)
+    return await listing(ctx, f"{ISSUE}/timeline", event, limit, items=inside)

@@ -18,9 +18,11 @@ _SHORTHAND = rf"{_REPO}(?:#(?P<number>\d+))?"
 _LINK = re.compile(r"https?://|ssh://|git@[\w.-]+:|(?:www\.)?github\.com/", re.IGNORECASE)
 _PAGES = (
     r"(?:orgs|users)/(?P<owner>[\w.-]+)/projects/(?P<project>\d+)(?:/.*)?",
+    r"(?:orgs|users)/(?P<owner>(?P<login>[\w.-]+))(?:/.*)?",
     rf"{_REPO}/pull/(?P<number>\d+)/commits/(?P<ref>\w+)",
     rf"{_REPO}/(?:issues|pulls?|discussions)/(?P<number>\d+)(?:[/.].*)?",
     rf"{_REPO}/(?:blob|tree|blame|raw)/(?:refs/\w+/)?(?P<ref>[^/]+)(?:/(?P<path>.+))?",
+    rf"{_REPO}/commit/(?P<ref>\w+)\.(?:diff|patch)",
     rf"{_REPO}/commits?/(?P<ref>.+)",
     rf"{_REPO}/compare/(?P<base>.+?)\.\.\.?(?P<head>.+)",
     rf"{_REPO}/actions/runs/(?P<runId>\d+)(?:/job/(?P<jobId>\d+)|/.*)?",
@@ -69,6 +71,8 @@ def _meant(name: str, parts: Arguments, parameters: Collection[str]) -> Argument
     """A link's parts, as the argument that it was pasted into means them."""
     if "ref" in parts:
         parts["base" if name == "base" else "branch"] = parts["ref"]
+    if "number" in parts and ("kind" in parts) != ("kind" in parameters):
+        del parts["number"]  # Alerts are counted apart from issues.
     particular = (parts.keys() - {"owner", "repo"}) & set(parameters)
     if name not in ("url", "owner", "repo") and not particular:
         raise InvalidInput(f"The link in {name} names no {name}.", hint="Give the plain value.")
@@ -93,9 +97,9 @@ def _read(name: str, text: str, base_url: str) -> Arguments:
 
 def read_link(text: str, base_url: str) -> Arguments:
     """All that a link says, under the names of the arguments."""
-    text = re.sub(r"^git@([\w.-]+):", r"ssh://\1/", text)
+    text = re.sub(r"^git@([\w.-]+):", r"ssh://\1/", text, flags=re.IGNORECASE)
     try:
-        link = urlsplit(text if "://" in text else f"https://{text}")
+        link = urlsplit(text if "://" in text[:8] else f"https://{text}")
     except ValueError:
         raise InvalidInput(f"{text} is not a well-formed link.") from None
     host, home = (link.hostname or "").removeprefix("www."), web_host(base_url)
@@ -116,12 +120,13 @@ def read_link(text: str, base_url: str) -> Arguments:
         )
     if not parts:
         raise InvalidInput(f"{text} names nothing on GitHub.", hint="Give owner and repo.")
-    return parts | _first(_FRAGMENTS, link.fragment)
+    in_review = {"review": True} if re.match(r"(discussion_)?r\d", link.fragment) else {}
+    return parts | _first(_FRAGMENTS, link.fragment) | in_review
 
 
 def _first(patterns: Collection[str], text: str) -> Arguments:
     for pattern in patterns:
-        if match := re.fullmatch(pattern, text, re.ASCII):
+        if match := re.fullmatch(pattern, text, re.ASCII | re.DOTALL):
             parts = {name: part for name, part in match.groupdict().items() if part}
             return {n: int(p) if n in _NUMBERS and len(p) < 20 else p for n, p in parts.items()}
     return {}

@@ -15,17 +15,22 @@ Replacing = Annotated[str | None, "Replaces it"]
 ReplacingAll = Annotated[list[str] | None, "Replaces all"]
 
 
+def someone_else(name: str | None) -> str | None:
+    """A login, or None where the token's own user is meant."""
+    name = (name or "").strip().removeprefix("@")
+    return None if name.casefold() in ("", "me") else name
+
+
 async def login(ctx: Context, name: str) -> str:
-    name = name.strip().removeprefix("@")
-    if name != "me":
-        return name
+    if other := someone_else(name):
+        return other
     if account := (await ctx.identity()).get("account"):
         return str(account)
     raise InvalidInput("This token belongs to no user, so there is no me.", hint="Give a login.")
 
 
 async def logins(ctx: Context, names: Sequence[str] | None) -> list[str]:
-    return [await login(ctx, name) for name in names or ()]
+    return adjusted([], [await login(ctx, name) for name in names or () if name.strip()], [])
 
 
 async def labels(ctx: Context, wanted: Sequence[str] | None) -> list[str]:
@@ -33,7 +38,7 @@ async def labels(ctx: Context, wanted: Sequence[str] | None) -> list[str]:
 
     GitHub makes a label of any name that it does not know, so a likely slip is refused.
     """
-    if not wanted:
+    if not (wanted := adjusted([], [name for name in wanted or () if name.strip()], [])):
         return []
     known = await ctx.optional("the repository's labels", _known_labels(ctx, wanted))
     if known is None:
@@ -67,16 +72,27 @@ def labels_key(ctx: Context) -> str:
 def _refuse_slip(name: str, known: dict[str, str]) -> None:
     # "v2.1" beside "v2.0" is a new label, not a slip.
     rivals = [key for key in known if re.findall(r"\d+", key) == re.findall(r"\d+", name)]
-    if near := difflib.get_close_matches(_key(name), rivals, cutoff=0.8):
+    grouped = [key for key in rivals if _nested(_parts(name), _parts(key))]
+    if near := difflib.get_close_matches(_key(name), rivals, cutoff=0.8) or grouped:
         raise NotFound(
             f"No label is called {name!r}.",
-            hint=f"Did you mean {known[near[0]]}? To make a new one, use github_save_label.",
+            hint=f"Did you mean {' or '.join(known[key] for key in near[:5])}?"
+            " To make a new one, use github_save_label.",
         )
 
 
-async def milestone(ctx: Context, wanted: str) -> Json:
+def _parts(label: str) -> set[str]:
+    """`bug` is a part of `Type: bug`, `kind/bug`, `bug, docs` and a `bug` behind an emoji."""
+    return {" ".join(re.findall(r"\w+", part)) for part in re.split("[:/,>]", _key(label))} - {""}
+
+
+def _nested(one: set[str], other: set[str]) -> bool:
+    return bool(one and other) and (one <= other or other <= one)
+
+
+async def milestone(ctx: Context, wanted: str | None) -> Json:
     """The milestone of a title or number; None for "none"."""
-    if wanted.casefold() == NONE:
+    if not wanted or wanted.strip().casefold() == NONE:
         return None
     rows = await everything(ctx, f"{REPO}/milestones", {"state": "all"})
     titled = [row for row in rows if row["title"] == wanted]

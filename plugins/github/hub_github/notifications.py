@@ -3,6 +3,8 @@
 from functools import partial
 from typing import Annotated, Literal
 
+from pydantic import Field
+
 from hub.sdk import Change, Context, InvalidInput, Json, Page, View, dig
 from hub_github.api import REPO, Limit, listing
 from hub_github.connector import github
@@ -12,6 +14,7 @@ from hub_github.writes import start_time
 SCOPES = ("notifications", "repo")
 THREAD = "/notifications/threads/{thread_id}"
 LARGEST_PAGE = 50
+ThreadId = Annotated[int, Field(gt=0)]
 
 
 def _number(notification: Json) -> int | None:
@@ -62,7 +65,7 @@ async def github_list_notifications(
 
 
 @github.read(scopes=SCOPES, touches=_thread_or_repo, keywords="inbox thread")
-async def github_get_notification(ctx: Context, thread_id: int) -> Json:
+async def github_get_notification(ctx: Context, thread_id: ThreadId) -> Json:
     """Get one notification."""
     return notification(await ctx.get(THREAD))
 
@@ -72,7 +75,7 @@ async def github_get_notification(ctx: Context, thread_id: int) -> Json:
 )
 async def github_mark_notifications(
     ctx: Context,
-    thread_id: int | None = None,
+    thread_id: ThreadId | None = None,
     done: Annotated[bool, "Also take that one out of the inbox"] = False,
     owner: str | None = None,
     repo: str | None = None,
@@ -102,7 +105,7 @@ async def github_mark_notifications(
 async def github_set_subscription(
     ctx: Context,
     level: Annotated[Literal["watch", "ignore", "default"], "default: when you take part"],
-    thread_id: int | None = None,
+    thread_id: ThreadId | None = None,
     owner: str | None = None,
     repo: str | None = None,
 ) -> Change:

@@ -6,6 +6,7 @@ from hub.sdk import Context, Json, Page, View, nothing
 from hub_github import views
 from hub_github.api import REPO, Limit, listing, search
 from hub_github.connector import READ, WRITE, github
+from hub_github.names import someone_else
 from hub_github.places import allows_owner, require_owner
 
 ORG = ("read:org", "repo", "user")
@@ -21,8 +22,8 @@ collaborator = View("login", role="role_name")
 @github.read(scopes=READ, touches=nothing, keywords="who am I me profile account organization")
 async def github_get_user(ctx: Context, login: str = "me") -> Json:
     """Get a user or organisation; yourself by default."""
-    login = login.strip().removeprefix("@")
-    return profile(await ctx.get("/user" if login == "me" else "/users/{login}", login=login))
+    other = someone_else(login)
+    return profile(await ctx.get("/users/{login}" if other else "/user", login=other))
 
 
 @github.read(scopes=READ, touches=nothing, keywords="find people accounts organizations")

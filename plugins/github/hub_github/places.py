@@ -11,7 +11,12 @@ from hub_github.api import PROJECT, REPO, graphql, project_query
 
 EACH_REPO = Each(lambda item: item["repo"])
 
-_QUALIFIER = re.compile(r'(?<![\w-])(repo|org|user|owner):"?([^\s")]+)', re.IGNORECASE)
+_PLACE = re.compile(
+    r'(?P<negated>-|NOT\s+)?\b(?P<kind>(?i:repo|org|user|owner)):"?(?P<name>[^\s")]+)"?'
+    r'|"[^"]*"|[^\s"(]+'
+)
+"""A qualifier that names a place; or a phrase or word, which only looks as if it held one."""
+_OPERATOR = re.compile(r"\b(OR|NOT)\b")
 _WILDCARD = re.compile(r"[*?\[]")
 
 
@@ -49,14 +54,29 @@ def require_owner(ctx: Context, owner: str) -> None:
         ctx.require(f"{owner}/*")
 
 
+def within(ctx: Context, rows: Iterable[Json], repo: Callable[[Json], str | None]) -> list[Json]:
+    """Drop, and say so, the rows that show a repository outside the fence."""
+    rows = list(rows)
+    inside = [row for row in rows if (name := repo(row)) is None or ctx.allows(name)]
+    if len(inside) < len(rows):
+        ctx.note("Items outside this connector's resources are left out.")
+    return inside
+
+
+def _named(query: str) -> list[tuple[str, str]]:
+    """The places that a search asks for, each as its qualifier and its name."""
+    terms = (term for term in _PLACE.finditer(query) if term["kind"] and not term["negated"])
+    return [(term["kind"].lower(), term["name"]) for term in terms]
+
+
 def narrowed(ctx: Context, query: str) -> str:
     """A search kept to the fence, so that its pages are not spent on what will be dropped."""
     if ctx.fence is None:
         return query
-    named = _QUALIFIER.findall(query)
+    named = _named(query)
     owners = {pattern.partition("/")[0].casefold() for pattern in ctx.fence}
     for kind, name in named:
-        if kind.lower() == "repo":
+        if kind == "repo":
             ctx.require(name)
         else:
             require_owner(ctx, name)
@@ -100,7 +120,8 @@ async def audience(ctx: Context) -> Audience:
         place = {name: args[name] for name in ("owner", "project")}
         project = partial(graphql, ctx, project_query("public"), PROJECT, **place)
         return await visibility(ctx, "{owner} {project}".format_map(place), project)
-    if args.get("login") or (("ghsa_id" in args or "affects" in args) and not args["owner"]):
+    # One's own stars and gists, unlike a profile, hold private things too.
+    if args.keys() == {"login"} or (args.keys() & {"ghsa_id", "affects"} and not args["owner"]):
         return "public"
     found: set[Audience] = set()
     for name in await _repositories(ctx) or ():
@@ -116,7 +137,7 @@ async def _repositories(ctx: Context) -> list[str] | None:
     if "path" in ctx.args:
         return await api_resources(ctx)
     query = ctx.args.get("query") or ""
-    return None if " OR " in query else [name for _, name in _QUALIFIER.findall(query)]
+    return None if _OPERATOR.search(query) else [name for _, name in _named(query)]
 
 
 async def visibility(ctx: Context, name: str, read: Callable[[], Awaitable[Json]]) -> Audience:

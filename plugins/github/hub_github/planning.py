@@ -9,7 +9,7 @@ from hub_github import links, views
 from hub_github.api import ISSUE, everything, extras, if_exists
 from hub_github.connector import READ, WRITE, github
 from hub_github.names import NONE
-from hub_github.places import require_owner, target
+from hub_github.places import require_owner, target, within
 from hub_github.writes import inverse, require_some
 
 FIELDS = "/orgs/{owner}/issue-fields"
@@ -45,13 +45,12 @@ async def github_get_issue_relations(ctx: Context, owner: str, repo: str, number
         everything(ctx, f"{ISSUE}/sub_issues"),
         extras(ctx, parent=if_exists(ctx.get(f"{ISSUE}/parent")), fields=if_exists(_values(ctx))),
     )
-    parent = more["parent"]
-    inside = [relative(child) for child in children if ctx.allows(views.repo_of(child))]
-    if parent and not ctx.allows(views.repo_of(parent)):
-        parent = None
-    if len(inside) < len(children) or parent is not more["parent"]:
-        ctx.note("Issues outside this connector's resources are left out.")
-    return {"parent": parent and relative(parent), "sub_issues": inside, "fields": more["fields"]}
+    parents = within(ctx, filter(None, [more["parent"]]), views.repo_of)
+    return {
+        "parent": relative(parents[0]) if parents else None,
+        "sub_issues": [relative(child) for child in within(ctx, children, views.repo_of)],
+        "fields": more["fields"],
+    }
 
 
 @github.write(scopes=WRITE, idempotent=True, keywords="sub-issue subtask child epic link nest")

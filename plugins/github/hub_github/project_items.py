@@ -29,6 +29,7 @@ from hub_github.api import (
 )
 from hub_github.connector import github
 from hub_github.names import NONE
+from hub_github.places import within
 from hub_github.planning import locate
 from hub_github.projects import (
     FIELDS,
@@ -100,8 +101,7 @@ async def github_list_project_items(
     )
     variables = {"owner": owner, "project": project, "filter": filter or None}
     page = await graphql_listing(ctx, document, f"{PROJECT}.items", item_row, limit, **variables)
-    inside = [item for item in page.items if not item["repo"] or ctx.allows(item["repo"])]
-    return Page(inside, page.next, limit)
+    return Page(within(ctx, page.items, lambda item: item["repo"]), page.next, limit)
 
 
 @github.write(scopes=WRITES, keywords="board card put draft")

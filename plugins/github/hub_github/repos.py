@@ -65,7 +65,7 @@ async def github_list_repos(
     limit: Limit = 30,
 ) -> Page:
     """List your repositories, or an owner's."""
-    if owner and owner != "me":
+    if owner := names.someone_else(owner):
         require_owner(ctx, owner)
         path = "/orgs/{owner}/repos"
         if page := await if_exists(listing(ctx, path, repo_row, limit, {"sort": sort})):
@@ -74,13 +74,18 @@ async def github_list_repos(
             return await listing(ctx, "/users/{owner}/repos", repo_row, limit, {"sort": sort})
     query = {"visibility": "all", "affiliation": _AFFILIATIONS[type], "sort": sort}
     try:
-        return await listing(ctx, "/user/repos", repo_row, limit, query)
+        return await listing(ctx, "/user/repos", repo_row, limit, query, _repositories)
     except PermissionDenied as refusal:
         if "by integration" not in refusal.message:
             raise
         return await listing(
-            ctx, "/installation/repositories", repo_row, limit, items="repositories"
+            ctx, "/installation/repositories", repo_row, limit, None, _repositories
         )
+
+
+def _repositories(body: Json) -> Json:
+    """An App's list is wrapped, and its later pages are asked for by their links alone."""
+    return body.get("repositories", body) if isinstance(body, dict) else body
 
 
 async def _is_me(ctx: Context, owner: str) -> bool:
@@ -140,6 +145,7 @@ async def github_fork_repo(
     name: str | None = None,
 ) -> Change:
     """Fork a repository. Its files can take a few minutes to appear."""
+    organization = names.someone_else(organization)
     fork = f"{organization or await names.login(ctx, 'me')}/{name or repo}"
     ctx.require(fork)
     return Change(
@@ -177,5 +183,6 @@ async def github_star_repo(ctx: Context, owner: str, repo: str, starred: bool = 
 @github.read(scopes=READ, touches=_EACH, keywords="starred favourites")
 async def github_list_stars(ctx: Context, login: str | None = None, limit: Limit = 30) -> Page:
     """List the repositories that you, or another user, starred."""
-    path = "/users/{login}/starred" if login else "/user/starred"
-    return await listing(ctx, path, repo_row, limit)
+    other = names.someone_else(login)
+    path = "/users/{login}/starred" if other else "/user/starred"
+    return await listing(ctx, path, repo_row, limit, login=other)

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
-from hub.sdk import Change, Context, InvalidInput, Json, NotFound, Page, View
+from hub.sdk import Change, Context, InvalidInput, Json, NotFound, Page, Undo, View
 from hub_github.api import PULL, Limit, everything, given, listing
 from hub_github.connector import READ, WRITE, github
 from hub_github.places import target
@@ -79,15 +79,16 @@ async def github_submit_review(
         rows = await everything(ctx, REVIEWS)
         return await ours(ctx, rows, sent | {"state": state}, time="submitted_at")
 
+    def discard(draft: Json) -> Undo:
+        return inverse(ctx, "github_discard_review", {"id": draft["id"]}, number=number)
+
     return Change(
         target=target(ctx, number),
         after=given(state=state, body=body, comments=lines or None),
         apply=apply,
         view=review.plus(url="html_url"),
         landed=None if pending else landed,  # A draft has no time to tell it from an older one.
-        undo=(lambda _: inverse(ctx, "github_discard_review", {}, number=number))
-        if pending
-        else None,
+        undo=discard if pending else None,
     )
 
 

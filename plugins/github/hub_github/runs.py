@@ -9,7 +9,18 @@ from pydantic import Field
 
 from hub.sdk import Context, HubError, Json, NotFound, Page, Request, View, choose, dig
 from hub_github import logs
-from hub_github.api import PULL, REPO, Limit, downloaded, everything, extras, listing
+from hub_github.api import (
+    PULL,
+    REPO,
+    SEARCH_CEILING,
+    Limit,
+    downloaded,
+    everything,
+    extras,
+    if_exists,
+    listing,
+    note_ceiling,
+)
 from hub_github.connector import READ, WRITE, github
 
 ACTIONS = f"{REPO}/actions"
@@ -69,7 +80,9 @@ async def github_list_runs(
     if workflow:
         path, values = ACTIONS + "/workflows/{id}/runs", {"id": await find_workflow(ctx, workflow)}
     query = {"branch": branch, "status": status, "event": event}
-    return await listing(ctx, path, run_row, limit, query, "workflow_runs", **values)
+    page = await listing(ctx, path, run_row, limit, query, "workflow_runs", **values)
+    filtered = any(query.values())
+    return note_ceiling(ctx, page, SEARCH_CEILING, "runs that match a filter") if filtered else page
 
 
 @github.read(scopes=READ, keywords="actions CI build jobs artifacts duration usage")
@@ -81,7 +94,7 @@ async def github_get_run(ctx: Context, owner: str, repo: str, run_id: int) -> Js
             ctx,
             jobs=everything(ctx, f"{RUN}/jobs", items="jobs"),
             artifacts=everything(ctx, f"{RUN}/artifacts", items="artifacts"),
-            usage=ctx.get(f"{RUN}/timing"),
+            usage=if_exists(ctx.get(f"{RUN}/timing")),  # GitHub is closing this endpoint down.
         ),
     )
     billable = dig(more, "usage.billable") or {}
@@ -123,9 +136,11 @@ async def github_diagnose_run(
 
 
 async def _latest_failure(ctx: Context, number: int | None, branch: str | None) -> Json:
-    sha = (await ctx.get(PULL))["head"]["sha"] if number else None
-    query = {"branch": branch, "head_sha": sha, "status": "failure", "per_page": 5}
-    rows = (await ctx.get(f"{ACTIONS}/runs", query))["workflow_runs"]
+    query: dict[str, Json] = {"status": "failure", "per_page": 5}
+    if number:  # A commit has few runs, and that filter misses those that failed in other ways.
+        query = {"head_sha": (await ctx.get(PULL))["head"]["sha"], "per_page": 100}
+    runs = (await ctx.get(f"{ACTIONS}/runs", {"branch": branch, **query}))["workflow_runs"]
+    rows = [row for row in runs if row["conclusion"] in FAILED]
     if not rows:
         raise NotFound("No run has failed there.", hint="github_get_checks shows other CI too.")
     if number and len(rows) > 1:

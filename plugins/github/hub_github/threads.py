@@ -64,7 +64,7 @@ async def _states(ctx: Context) -> dict[str, Json]:
     """GraphQL's threads, by the REST id of their first comment."""
     place = {name: ctx.args[name] for name in ("owner", "repo", "number")}
     request = graphql_request(ctx, _STATES, place)
-    nodes = await ctx.collect(request, cursor_at(_THREADS), items=nodes_at(_THREADS))
+    nodes = await ctx.collect(request, cursor_at(_THREADS), items=nodes_at(ctx, _THREADS))
     return {str(id): node for node in nodes for id in dig(node, "comments.nodes.fullDatabaseId")}
 
 

@@ -211,6 +211,8 @@ def made_up(upstream):
     with_fields(REPO + "/issues/{number}/issue-field-values", issue_field_name="Priority")
     with_fields(REPO + "/pulls/{number}", merged_at=None, draft=False)
     with_fields(REPO + "/pulls/{number}/reviews", state="PENDING")
+    failed = spec.shape("workflow-run").sample() | {"conclusion": "failure"}
+    with_fields(REPO + "/actions/runs", workflow_runs=[failed])
     with_fields("/orgs/{org}/issue-fields", name="Priority")
 
 

@@ -62,8 +62,30 @@ async def test_references_from_outside_are_left_out(upstream, connect):
     upstream.get(f"{issue}/sub_issues").answers([outside])
     upstream.get(f"{issue}/parent").answers(outside)
     call = await connect(resources=["acme/*"])
+    for name in ("list_timeline", "get_issue_relations"):
+        said = (await call(name, number=1)).text
+        assert "left out" in said and "Secret" not in said
     assert dig(await call.data("list_timeline", number=1), "event") == ["closed"]
-    assert "Secret" not in (await call("get_issue_relations", number=1)).text
+
+
+LOOK_ALIKES = ["-repo:{}", "NOT repo:{}", '"see repo:{}"', "my-repo:{}"]
+
+
+@pytest.mark.parametrize("term", LOOK_ALIKES)
+async def test_a_place_that_a_search_only_mentions_is_not_its_scope(upstream, connect, term):
+    route = upstream.get("/search/code").answers({"items": []})
+    call = await connect(resources=["acme/site"])
+    for name in ("acme/site", "other/site"):
+        await call.data("search_code", query=f"key {term.format(name)}")
+        assert route.requests[-1].query["q"].endswith(f"{term.format(name)} repo:acme/site")
+
+
+@pytest.mark.parametrize("term", [*LOOK_ALIKES, "(repo:{})OR(a)", "repo:{}\tOR\ta"])
+async def test_a_search_beyond_a_public_repository_is_not_called_public(upstream, call, term):
+    upstream.get("/repos/acme/site").answers({"private": False})
+    upstream.get("/search/code").answers({"items": []})
+    await call("get_repo")
+    assert (await call("search_code", query=term.format("acme/site"))).meta["audience"] == "mixed"
 
 
 PIECES = ["acme", "site", "other", "/", "..", "%2F", "%2e", "?", "#", "\\", " ", "repos", ":"]

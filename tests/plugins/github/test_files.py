@@ -95,3 +95,16 @@ async def test_a_commit_of_several_files_keeps_their_modes_and_never_forces(upst
     assert moved.requests[0].json == {"sha": "new", "force": False}
     stale = await call.error("commit_files", branch="main", message="m", files=files, sha="older")
     assert stale["type"] == "conflict" and len(moved.requests) == 1
+
+
+@pytest.mark.parametrize("existed", [True, False])
+async def test_a_branch_that_was_already_there_does_not_confirm_a_lost_one(upstream, call, existed):
+    upstream.get("/repos/acme/site/commits/main").answers({"sha": "a" * 40})
+    posts = upstream.post("/repos/acme/site/git/refs").drops()
+    branch = upstream.get("/repos/acme/site/git/ref/heads/new")
+    if not existed:
+        branch.answers({"message": "Not Found"}, status=404)
+    branch.answers({"ref": "refs/heads/new", "object": {"sha": "a" * 40}})
+    result = await call("create_branch", branch="new", base="main")
+    assert result.error["type"] == "outcome_unknown" if existed else result.success
+    assert len(posts.requests) == 1

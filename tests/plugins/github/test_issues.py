@@ -58,6 +58,42 @@ async def test_a_mistyped_label_is_refused_before_any_write(acme, call, writes):
     assert "enhancement" in error["hint"] and writes() == []
 
 
+@pytest.mark.parametrize(
+    ("name", "real"),
+    [("bug", "Type: bug"), ("bug", "🐛 bug"), ("kind/bug", "bug"), ("bug, docs", "docs")],
+)
+async def test_a_label_with_or_without_its_group_is_a_slip(upstream, call, writes, name, real):
+    upstream.get(f"{REPO}/labels").answers([{"name": real}, {"name": "Type: chore"}])
+    error = await call.error("create_issue", title="t", labels=[name])
+    assert f"mean {real}?" in error["hint"] and writes() == []
+
+
+async def test_labels_are_filed_even_where_they_cannot_be_listed(upstream, call):
+    made = {"number": 1, "labels": [{"name": "bug"}]}
+    route = upstream.post(f"{REPO}/issues").answers(made, status=201)
+    result = await call("create_issue", title="t", labels=["bug", " Bug", ""])
+    assert route.requests[0].json["labels"] == ["bug"] and "Not applied" not in result.text
+
+
+async def test_an_empty_milestone_clears_nothing(acme, call):
+    assert (await call.data("update_issue", number=2, title="t", milestone=""))["milestone"]
+
+
+@pytest.mark.parametrize(
+    ("query", "sent"),
+    [
+        ("label:a OR label:b", "(label:a OR label:b) is:issue repo:acme/site"),
+        ("pay (card OR cash)", "(pay (card OR cash)) is:issue repo:acme/site"),
+        ("crash OR hang in pay()", "crash OR hang in pay() is:issue repo:acme/site"),
+    ],
+)
+async def test_what_is_added_to_a_search_holds_for_each_alternative(upstream, connect, query, sent):
+    route = upstream.get("/search/issues").answers({"items": []})
+    await (await connect(resources=["acme/site"])).data("search_issues", query=query)
+    asked = route.requests[0].query
+    assert (asked["q"], "advanced_search" in asked) == (sent, sent.startswith("("))
+
+
 async def test_a_new_label_is_announced(acme, call):
     result = await call("update_issue", number=1, addLabels=["security"])
     assert "security" in result.data["labels"] and "had no label 'security'" in result.text

@@ -1,3 +1,4 @@
+import re
 from contextlib import suppress
 
 import pytest
@@ -20,7 +21,8 @@ WEB = "https://github.com/acme/site"
         ("git@github.com:acme/site.git", {}),
         (f"{API}/repos/acme/site/pulls/7", {"number": 7}),
         (f"{WEB}/issues/7?x=1#issuecomment-9", {"number": 7, "commentId": 9}),
-        (f"{WEB}/pull/7/files#r9", {"number": 7, "commentId": 9}),
+        (f"{WEB}/pull/7/files#r9", {"number": 7, "commentId": 9, "review": True}),
+        (f"{WEB}/commit/abc.patch", {"ref": "abc"}),
         (f"{WEB}/pull/7.diff", {"number": 7}),
         (f"{WEB}/tree/main", {"ref": "main"}),
         (
@@ -72,6 +74,17 @@ def test_a_link_is_never_quietly_dropped_for_a_default():
         unpack({"branch": "new", "base": f"{WEB}/pull/7"}, parameters, API)
 
 
+def test_an_alerts_number_is_not_an_issues():
+    issue, alert = ("owner", "repo", "number"), ("owner", "repo", "kind", "number")
+    assert unpack({"repo": f"{WEB}/security/dependabot/3"}, issue, API) == SITE
+    assert unpack({"repo": f"{WEB}/issues/3"}, alert, API) == SITE
+
+
+def test_an_organisations_page_is_not_a_repository():
+    page = "https://github.com/orgs/acme/repositories"
+    assert unpack({"owner": page}, ("owner", "repo"), API) == {"owner": "acme"}
+
+
 def test_peoples_text_is_not_read_as_a_link():
     args = SITE | {"body": f"{WEB}/issues/7", "path": "docs/readme"}
     assert unpack(args, args, API) == args
@@ -97,3 +110,15 @@ def test_only_links_to_the_connectors_own_host_are_taken(base_url, host):
 def test_any_text_is_read_or_refused_in_words(start, text):
     with suppress(InvalidInput):
         assert set(unpack({"repo": start + text}, ("owner", "repo"), API)) <= set(SITE)
+
+
+PIECES = "github.com evil.test acme site / / @ : # ? . .. %2F %0A \\ [ ] issues blob compare 7 ²"
+STARTS = ["https://", "GIT@", "ssh://", "github.com/", f"{WEB}/", f"{API}/repos/"]
+
+
+@given(st.sampled_from(STARTS), st.lists(st.sampled_from(PIECES.split()), max_size=12))
+def test_a_scrambled_link_gives_plain_names_or_is_refused(start, pieces):
+    with suppress(InvalidInput):
+        parts = read_link(start + "".join(pieces), API)
+        assert re.fullmatch(r"[\w.-]+", parts["owner"] + parts.get("repo", ""))
+        assert isinstance(parts.get("number", 0), int)

@@ -60,3 +60,24 @@ async def test_items_from_outside_the_fence_are_neither_shown_nor_changed(board,
     call = await connect(resources=["acme/*"])
     assert await call.data("list_project_items", project=1) == []
     assert (await call.error("remove_project_item", **ITEM))["type"] == "permission_denied"
+
+
+def failure(data, *path, type="FORBIDDEN"):
+    return {"data": data, "errors": [{"type": type, "path": path, "message": "Not for you."}]}
+
+
+@pytest.mark.parametrize("payload", [None, {"pullRequest": None}])
+async def test_a_refused_mutation_fails_even_with_a_payload(acme, upstream, call, payload):
+    name = "enablePullRequestAutoMerge"
+    upstream.post("/graphql").answers(failure({name: payload}, name, type="UNPROCESSABLE"))
+    error = await call.error("merge_pull_request", number=4, auto=True)
+    assert (error["type"], error["message"]) == ("validation_error", "Not for you.")
+
+
+async def test_a_list_gives_githubs_reason_for_what_is_missing(upstream, call):
+    route = upstream.post("/graphql")
+    for project in (None, {"items": {"nodes": [None, {"id": "1"}]}}):
+        route.answers(failure({"repositoryOwner": {"projectV2": project}}, "repositoryOwner", "x"))
+    assert (await call.error("list_project_items", project=1))["type"] == "permission_denied"
+    partial = await call("list_project_items", project=1)
+    assert dig(partial.data, "item_id") == ["1"] and "Not for you." in partial.text

@@ -156,3 +156,12 @@ async def test_a_diff_past_the_size_limit_says_where_it_goes_on(huge, call):
     assert f"startFile={count + 1}" in first.meta["notes"][0]
     rest = await call.data("get_pull_request_diff", number=4, startFile=count + 1)
     assert files_in(first.data + rest) == [f"src/{n}.py" for n in range(3000)]
+
+
+async def test_undoing_a_draft_review_spares_a_later_draft(acme, upstream, call, writes):
+    reviews = "/repos/acme/site/pulls/4/reviews"
+    upstream.post(reviews).answers({"id": 1, "state": "PENDING"})
+    upstream.get(reviews).answers([{"id": 1, "state": "APPROVED"}, {"id": 2, "state": "PENDING"}])
+    draft = await call("submit_review", number=4, event="PENDING")
+    assert (await call.hub.undo(draft.meta["id"])).error["type"] == "conflict"
+    assert writes() == [f"POST {reviews}"]

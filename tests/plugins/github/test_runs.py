@@ -66,3 +66,12 @@ def test_long_lines_are_marked_as_cut_and_keep_their_numbers(tmp_path, lengths):
     excerpt = logs.tail(log, 10)
     assert excerpt.total == len(lengths)
     assert [line.endswith(logs.CUT) for _, line in excerpt.lines] == [n > 2000 for n in lengths]
+
+
+@pytest.mark.parametrize("conclusion", ["startup_failure", "timed_out"])
+async def test_a_pull_requests_run_is_found_however_it_failed(acme, upstream, call, conclusion):
+    runs = [{"id": 9, "conclusion": "success"}, {"id": 1042, "conclusion": conclusion}]
+    upstream.get("/repos/acme/site/actions/runs").handles(
+        lambda request: {"workflow_runs": [] if "status" in request.query else runs}
+    )
+    assert (await call.data("diagnose_run", number=4))["conclusion"] == conclusion
