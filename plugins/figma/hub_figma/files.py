@@ -44,12 +44,18 @@ async def figma_get_file(
         if ctx.raw:
             return await copy.run(lambda: {**copy.answer, "document": plain(document, levels)})
         pages = document.get("children") or ()
+        heading = _heading(copy)
         if depth is None:
+            heading += f" version {copy.version}"
             lines = await copy.run(lambda: outline(pages, _OUTLINE))
             ctx.note("An outline: +N counts children. Pass ids to figma_get_nodes for the design.")
         else:
             lines = await _describe(ctx, file_key, copy, list(pages), levels - 1)
-    return "\n".join([f"file {dumps(copy.answer.get('name'))} version {copy.version}", *lines])
+    return "\n".join([heading, *lines])
+
+
+def _heading(copy: Copy) -> str:
+    return f"file {dumps(copy.answer.get('name'))}"
 
 
 @figma.read(
@@ -83,7 +89,7 @@ async def figma_get_nodes(
                 )
             ctx.note(f"The file has no node {missing}.")
         lines = await _describe(ctx, file_key, copy, nodes, levels, every_layer)
-    return "\n".join([f"file {dumps(copy.answer.get('name'))}", *lines])
+    return "\n".join([_heading(copy), *lines])
 
 
 def _as_nodes_answer(
@@ -107,8 +113,6 @@ async def _describe(
     lines = await copy.run(lambda: description.of(nodes, depth))
     if description.hidden:
         ctx.note(f"Hidden layers left out: {description.hidden}; see everyLayer.")
-    if description.unopened:
-        ctx.note("+N: children below the depth.")
     if not description.variables:
         return lines
     names = await ctx.memo(f"variables {key} {copy.version}", lambda: _variable_names(ctx, key))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from typing import Annotated
-from urllib.parse import parse_qs, quote, unquote, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from hub.sdk import Arguments, InvalidInput, Json
 
@@ -36,6 +36,11 @@ def unpack(args: Arguments, parameters: Collection[str], base_url: str) -> Argum
             for other, value in found.items():
                 implied.setdefault(other, []).append(value)
         args[name] = list(dict.fromkeys(values)) if name == "ids" else values[0]
+    if "version" in implied and "version" not in parameters:
+        raise InvalidInput(
+            "The link is to a saved version, and this tool works only on the present one.",
+            hint="Take version-id out of the link, or read it with figma_get_nodes.",
+        )
     if len(set(implied.get("fileKey", ()))) > 1:
         raise InvalidInput("The links name different files.", hint="Make one call for each file.")
     for name, values in implied.items():
@@ -62,10 +67,14 @@ def _texts(value: Json, several: bool) -> list[str] | None:
         if value.lstrip().startswith("["):
             value = re.findall(r'"([^"]*)"', value) or None
         else:
-            value = value.split() if _LINK.match(value) else value.replace(",", " ").split()
+            value = [value]
     elif not several:
         value = [value]
     if isinstance(value, list) and value and all(isinstance(item, str) for item in value):
+        if several:  # A link's title may hold commas.
+            words = (word for item in value for word in item.split())
+            parts = ([word] if _LINK.match(word) else word.split(",") for word in words)
+            return [part for group in parts for part in group if part] or None
         return [item.strip() for item in value]
     return None
 
@@ -79,8 +88,11 @@ def _read(link: str) -> dict[str, str]:
         return {}
     if file := _FILE.match(parts.path):
         found = {"fileKey": file[2] or file[1]}
-        if node := parse_qs(parts.query).get("node-id"):
-            found["nodeId"] = node_id(node[0])
+        query = dict(parse_qsl(parts.query))
+        if node := query.get("node-id"):
+            found["nodeId"] = node_id(node)
+        if version := query.get("version-id"):
+            found["version"] = version
         if parts.fragment.isdigit():
             found["commentId"] = parts.fragment
         return found

@@ -56,6 +56,11 @@ class Want:
         return f"{kind}-{digest(sorted(self.ids), self.depth)}"
 
     @property
+    def stems(self) -> tuple[str, str]:
+        """How the names begin of the copies that answer this very question."""
+        return self.stem, self.in_full.stem
+
+    @property
     def in_full(self) -> "Want":
         return replace(self, depth=None)
 
@@ -94,11 +99,11 @@ def label_old(ctx: Context, path: Path, why: str) -> None:
 async def reading(ctx: Context, want: Want) -> AsyncIterator[Copy]:
     """A copy that holds what is wanted: a stored one if it is current, else a new one."""
     folder = folder_of(ctx, want.key, want.version)
-    async with _turn(ctx, want.key) as waited_since:
-        path, stored = await _stored(folder, want)
+    async with _turn(ctx, want.key) as asked:
+        path, stored, meta = await _stored(ctx, folder, want, asked)
         copy = None
         try:
-            if stored and await _reusable(ctx, want, path, stored, waited_since):
+            if stored and _reusable(ctx, want, path, stored, meta):
                 copy = stored
             else:
                 copy = await _fetch(ctx, folder, want)
@@ -133,48 +138,66 @@ async def _turn(ctx: Context, key: str) -> AsyncIterator[float]:
         lock.release()
 
 
-async def _stored(folder: Path, want: Want) -> tuple[Path, Copy | None]:
-    """The copy last known to be current, among those that hold what is wanted."""
+async def _stored(
+    ctx: Context, folder: Path, want: Want, asked: float
+) -> tuple[Path, Copy | None, Json]:
+    """The newest copy that holds what is wanted, and the file's metadata if that needs a check."""
+
+    def due(path: Path) -> bool:
+        return want.version is None and age_of(path) > time.time() - asked
+
+    async def check() -> Json:
+        return await file_meta(ctx, want.key) or {}
+
+    if not (paths := _candidates(folder, want)):
+        return folder, None, None
+    opening = asyncio.to_thread(_first_holding, paths, want)
+    if due(paths[0]) and paths[0].name.startswith(
+        ("file", *want.stems)
+    ):  # All but sure to hold it.
+        meta, (path, copy) = await asyncio.gather(check(), opening)
+        return path, copy, meta
+    path, copy = await opening
+    return path, copy, await check() if copy and due(path) else None
+
+
+def _candidates(folder: Path, want: Want) -> list[Path]:
+    """The copies that may hold what is wanted, the one last known to be current first."""
     try:
-        paths = [path for path in folder.iterdir() if path.suffix in (".json", ".db")]
+        paths = sorted((p for p in folder.iterdir() if p.suffix in (".json", ".db")), key=age_of)
     except OSError:
-        return folder, None
-    paths.sort(key=age_of)
-    exact = [path for path in paths if path.name.startswith((want.stem, want.in_full.stem))]
+        return []
     wider = [path for kind in ("file", "nodes") for path in paths if path.name.startswith(kind)]
-
-    def search() -> tuple[Path, Copy | None]:
-        for path in paths:
-            if path in exact or (want.ids and path in wider[:_SEARCHED]):
-                with suppress(OSError, ValueError, sqlite3.Error):  # Evicted, or damaged.
-                    copy = open_copy(path)
-                    if path in exact or len(copy.find(want.ids)) == len(set(want.ids)):
-                        return path, copy
-                    copy.close()
-        return folder, None
-
-    return await asyncio.to_thread(search)
+    searched = wider[:_SEARCHED] if want.ids else []
+    return [path for path in paths if path.name.startswith(want.stems) or path in searched]
 
 
-async def _reusable(ctx: Context, want: Want, path: Path, copy: Copy, asked: float) -> bool:
-    if want.version is None and age_of(path) > time.time() - asked:
-        meta = await file_meta(ctx, want.key)
-        if version := dig(meta, "version"):
-            if str(version) != copy.version:
-                return False
-        elif touched := dig(meta, "last_touched_at"):
-            if touched != copy.answer.get("lastModified"):
-                return False
-        elif age_of(path) < GRACE:
+def _first_holding(paths: list[Path], want: Want) -> tuple[Path, Copy | None]:
+    for path in paths:
+        with suppress(OSError, ValueError, sqlite3.Error):  # Evicted, or damaged.
+            copy = open_copy(path)
+            if path.name.startswith(want.stems) or copy.find(want.ids).keys() == set(want.ids):
+                return path, copy
+            copy.close()
+    return path, None
+
+
+def _reusable(ctx: Context, want: Want, path: Path, copy: Copy, meta: Json) -> bool:
+    if meta is None:
+        current = True
+    elif version := meta.get("version"):
+        current = str(version) == copy.version
+    elif touched := meta.get("last_touched_at"):
+        current = touched == copy.answer.get("lastModified")
+    else:
+        if recent := age_of(path) < GRACE:
             label_old(ctx, path, "Figma did not say whether the file has changed since.")
-            return True
-        else:
-            return False
-        confirm(path)
-    elif want.version:
-        confirm(path)
-    ctx.reused(0)
-    return True
+        return recent
+    if current:
+        if meta or want.version:  # Only Figma's own word counts as a check.
+            confirm(path)
+        ctx.reused(0)
+    return current
 
 
 async def _fetch(ctx: Context, folder: Path, want: Want) -> Copy:

@@ -3,9 +3,11 @@
 import json
 import re
 from dataclasses import dataclass, replace
+from functools import reduce
 
 STRING = r'"(?:[^"\\]|\\.)*"'
-_WORD = re.compile(rf'(?:{STRING}|\{{[^}}]*\}}|\((?:{STRING}|[^"()]|\([^()]*\))*\)|[^ "(])+')
+_INNER = reduce(lambda inner, _: rf'\((?:{STRING}|[^"()]|{inner})*\)', range(3), r"\(\)")
+_WORD = re.compile(rf'(?:{STRING}|\{{[^}}]*\}}|\((?:{STRING}|[^"()]|{_INNER})*\)|[^ "(])+')
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,8 @@ def read(description):
 def _expand(words, labels):
     for word in words:
         if defined := re.fullmatch(r"([A-Z]\d+)\((.*)\)", word):
-            word, labels[defined[1]] = defined[1], _WORD.findall(defined[2])
+            word = defined[1]
+            labels[word] = list(_expand(_WORD.findall(defined[2]), labels))
         yield from labels.get(word, [word])
 
 

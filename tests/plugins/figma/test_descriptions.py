@@ -38,6 +38,25 @@ def test_a_run_marks_exactly_its_characters(pieces):
     assert bold == [place for place, mark in enumerate(marks) if mark]
 
 
+def test_runs_counted_in_utf_16_units_mark_the_same_characters():
+    layer = text("1:1", "😀😀 Go", characterStyleOverrides=[0] * 5 + [1] * 2)
+    ((span, _),) = read(describe(layer | {"styleOverrideTable": {"1": {"italic": True}}}))[
+        "1:1"
+    ].runs
+    assert layer["characters"][span] == "Go"
+
+
+@given(st.lists(st.tuples(words, st.integers(0, 2), st.integers(0, 2)), min_size=1, max_size=4))
+def test_labels_lose_nothing_that_a_layer_says_alone(kinds):
+    layers = [
+        text(f"1:{n}", said, size + 10, fills=[solid(shade / 7, 0, 0.3)])
+        for n, (said, size, shade) in enumerate(kinds * 2)
+    ]
+    together = describe(*layers)
+    assert together.endswith(tuple(f" N{n}" for n in range(1, 5)))
+    assert read(together) == {one["id"]: read(describe(one))[one["id"]] for one in layers}
+
+
 def test_a_run_can_switch_a_feature_off():
     base = {"italic": True, "textDecoration": "UNDERLINE", "letterSpacing": 2}
     plain = {"italic": False, "textDecoration": "NONE", "letterSpacing": 0}

@@ -1,3 +1,6 @@
+import re
+from contextlib import suppress
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -31,10 +34,19 @@ def test_a_link_gives_the_file_and_the_node_from_either_argument(link, key, node
     assert unpack(["fileKey"], fileKey=link) == {"fileKey": key}
 
 
-@pytest.mark.parametrize("ids", ["1-2, 3:4", '["1:2", "3-4"]', ["1%3A2", " #3:4", "1:2"]])
+@pytest.mark.parametrize(
+    "ids", ["1-2, 3:4", '["1:2", "3-4"]', ["1%3A2", " #3:4", "1:2"], ["1:2,3:4"]]
+)
 def test_ids_are_read_as_people_and_models_write_them(ids):
     link = f"{SITE}/design/K?node-id=9-9"
     assert unpack(NODES, fileKey=link, ids=ids) == {"fileKey": "K", "ids": ["1:2", "3:4"]}
+
+
+def test_a_link_to_a_saved_version_is_never_read_as_the_present_one():
+    link = f"{SITE}/design/K/T?version-id=77&node-id=1-2"
+    assert unpack([*NODES, "version"], fileKey=link)["version"] == "77"
+    with pytest.raises(InvalidInput, match="saved version"):
+        unpack(NODES, fileKey=link)
 
 
 def test_team_folder_and_comment_links():
@@ -63,3 +75,15 @@ def test_a_link_that_cannot_serve_says_why(args, said):
 @given(st.from_regex(r"I?[0-9]+:[0-9]+(;[0-9]+:[0-9]+)*", fullmatch=True))
 def test_a_link_that_we_print_is_accepted(node):
     assert unpack(NODES, fileKey=links.url("K", node)) == {"fileKey": "K", "ids": [node]}
+
+
+PIECES = "figma.com evil.test design branch K / / @ : # ? & . %2F [ ] , node-id= 1-2 ²"
+
+
+@given(
+    st.sampled_from(["https://", "figma.com/", f"{SITE}/design/", f"{SITE}/design/K?"]),
+    st.lists(st.sampled_from(PIECES.split()), max_size=12),
+)
+def test_a_scrambled_link_gives_a_plain_key_or_is_refused(start, pieces):
+    with suppress(InvalidInput):
+        assert re.fullmatch(r"\w+", unpack(NODES, fileKey=start + "".join(pieces))["fileKey"])

@@ -56,7 +56,7 @@ async def test_depth_counts_as_figma_does_and_marks_what_lies_below(tools, acme)
     layers = read(result.data)
     assert list(layers) == ["1:2", "1:3", "1:4", "1:5"]
     assert "+1" in layers["1:5"].words
-    assert "below the depth" in result.text
+    assert "+1 below depth" in result.text
 
 
 async def test_an_unknown_node_is_named(tools, acme):

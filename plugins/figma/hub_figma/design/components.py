@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from hub.sdk import Json, dumps
 from hub_figma.copies import Node
 
+TYPES = ("INSTANCE", "COMPONENT", "COMPONENT_SET")
 
-def ties(node: Node, components: Json, sets: Json) -> list[str]:
+
+def ties(node: Node, components: Json, sets: Json) -> str:
     kind = node.get("type")
     words = []
     if kind == "INSTANCE":
@@ -20,7 +22,7 @@ def ties(node: Node, components: Json, sets: Json) -> list[str]:
             words.append(_properties(definitions, "defaultValue"))
     for field, name in (node.get("componentPropertyReferences") or {}).items():
         words.append(f"{'text' if field == 'characters' else field}={{{_bare(name)}}}")
-    return words
+    return " ".join(words)
 
 
 def elsewhere(id: str, components: Json, sets: Json) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from hub.sdk import Json, dumps, loads
 from hub_figma.copies import Node
@@ -77,10 +77,13 @@ def runs(node: Node) -> Iterator[tuple[str, str]]:
     """Each stretch of a text whose style differs: where it is, and what differs."""
     base, table = node.get("style") or {}, node.get("styleOverrideTable") or {}
     text = node["characters"]
+    marks = node["characterStyleOverrides"]
+    if len(marks) > len(text):  # Then they count UTF-16 units, of which an emoji has two.
+        marks = [marks[unit] for unit in _units(text) if unit < len(marks)]
     changes: dict[int, str] = {0: ""}
     spans: list[tuple[int, int, str]] = []
     start = 0
-    for index, group in groupby(node["characterStyleOverrides"]):
+    for index, group in groupby(marks):
         end = start + len(list(group))
         if index not in changes:
             changes[index] = _change(dumps([base, table.get(number(index)) or {}]))
@@ -91,6 +94,10 @@ def runs(node: Node) -> Iterator[tuple[str, str]]:
     for start, end, change in spans:
         if change and (stretch := text[start:end]):
             yield _locate(stretch, start, text), change
+
+
+def _units(text: str) -> Iterator[int]:
+    return accumulate((1 + (letter > "\uffff") for letter in text[:-1]), initial=0)
 
 
 @lru_cache(maxsize=256)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import chain
 from typing import TypeAlias
 
 from hub.sdk import dumps
@@ -13,13 +14,15 @@ DEEPEST = 100
 
 Shared: TypeAlias = tuple[str, str]
 """Words that other nodes may repeat, after the letter of the label that they then get."""
-Line: TypeAlias = tuple[int, str, str, tuple[str | Shared, ...]]
+Words: TypeAlias = tuple[str | Shared, ...]
+Line: TypeAlias = tuple[int, str, str, Words]
 """A node's level, type, id and words."""
 
 _TYPES = {"CANVAS": "page", "RECTANGLE": "rect", "COMPONENT_SET": "set", "VECTOR": "svg"}
 _PATHS = {"VECTOR", "BOOLEAN_OPERATION", "STAR", "LINE", "ELLIPSE", "REGULAR_POLYGON"}
 _HOLDERS = {"FRAME", "GROUP", "INSTANCE"}
 _WORTH_A_LABEL = 10
+"""Characters. Fewer cost less to repeat than to label."""
 _PATTERN = 10
 """An auto-layout of this many shapes is a picture, not a layout to build."""
 
@@ -47,7 +50,7 @@ def outline(nodes: Iterable[Node], levels: int = 2, level: int = 0) -> list[str]
 
 
 class Description:
-    """Describes nodes, and counts what it left out."""
+    """Describes nodes, and keeps track of what it left out."""
 
     def __init__(self, copy: Copy, *, every_layer: bool = False) -> None:
         self._components, self._sets, self._styles = map(copy.table, TABLES)
@@ -57,10 +60,12 @@ class Description:
         self._twins: dict[int, tuple[int, str]] = {}
         """For an instance's line: where its content ends, and the instance that it repeats."""
         self._used: dict[str, None] = {}
+        self._unopened = " below depth"
+        """What `+3` means, until it has been said once."""
         self.variables: dict[str, str] = {}
         """The label of each variable that the nodes use, by id."""
         self.hidden = 0
-        self.unopened = 0
+        """How many hidden layers were left out."""
 
     def of(self, nodes: Iterable[Node], depth: int) -> list[str]:
         """The lines for these nodes, and for `depth` levels under them."""
@@ -75,9 +80,8 @@ class Description:
         if children and not self._every_layer and _drawing(node):
             kind, children = "svg", None
         elif children and level >= depth:
-            words.append(f"+{len(children)}")
-            self.unopened += 1
-            children = None
+            words.append(f"+{len(children)}{self._unopened}")
+            children, self._unopened = None, ""
         place = len(self._lines)
         self._lines.append((level, kind, id, tuple(words)))
         if not children:
@@ -108,9 +112,9 @@ class Description:
 
     def _words(self, node: Node, parent: Node | None) -> list[str | Shared]:
         get = node.get
-        name, characters = get("name", ""), get("characters")
+        kind, name, characters = get("type", ""), get("name", ""), get("characters")
         words: list[str | Shared] = []
-        if self._every_layer or not (characters or _automatic(name, get("type", ""))):
+        if self._every_layer or not (characters or _automatic(name, kind)):
             words.append(dumps(name))
         words.append(layout.placement(node, parent))
         if arranged := layout.arrangement(node):
@@ -120,10 +124,10 @@ class Description:
         if style := get("style"):
             named = paint.style_name(node, self._styles, "text")
             words.append(("F", text.font(style) + named))
-        if tied := components.ties(node, self._components, self._sets):
-            words.append(("C", " ".join(tied)))
-        if used := get("componentId"):
-            self._used[used] = None
+        if kind in components.TYPES or "componentPropertyReferences" in node:
+            words.append(("C", components.ties(node, self._components, self._sets)))
+            if used := get("componentId"):
+                self._used[used] = None
         if bound := get("boundVariables"):
             labels = self.variables
             pairs = (
@@ -131,7 +135,8 @@ class Description:
                 for field, id in components.bindings(bound)
             )
             words.append(("V", " ".join(pairs)))
-        words += _state(node)
+        if "visible" in node or "devStatus" in node:
+            words += _state(node)
         if "connectorStart" in node:
             ends = [node[end].get("endpointNodeId") for end in ("connectorStart", "connectorEnd")]
             words.append("from={} to={}".format(*ends))
@@ -144,26 +149,11 @@ class Description:
 
     def _written(self) -> list[str]:
         shown = self._without_twins()
-        counts = Counter(word for line in shown for word in line[3] if isinstance(word, tuple))
-        labels: dict[Shared, str] = {}
-        issued: Counter[str] = Counter()
-        lines = []
-        for level, kind, id, words in shown:
-            parts = [" " * level + kind, id]
-            for word in words:
-                if isinstance(word, str):
-                    said = word
-                elif word in labels:
-                    said = labels[word]
-                else:
-                    letter, said = word
-                    if len(said) > _WORTH_A_LABEL and counts[word] > 1:
-                        issued[letter] += 1
-                        labels[word] = f"{letter}{issued[letter]}"
-                        said = f"{labels[word]}({said})"
-                if said:
-                    parts.append(said)
-            lines.append(" ".join(parts))
+        wordings = _labelled([words for *_, words in shown])
+        lines = [
+            f"{' ' * level}{kind} {id} {said}".rstrip()
+            for (level, kind, id, _), said in zip(shown, wordings, strict=True)
+        ]
         held = {line[2] for line in self._lines}
         absent = (id for id in self._used if id in self._components and id not in held)
         return lines + [components.elsewhere(id, self._components, self._sets) for id in absent]
@@ -175,6 +165,30 @@ class Description:
             place, first = self._twins.get(place, (place + 1, None))
             shown.append((level, kind, id, (*words, f"children as {first}") if first else words))
         return shown
+
+
+def _labelled(layers: list[Words]) -> list[str]:
+    """Each layer's words. What recurs is `P1(...)` at first and then `P1`; all the words, `N1`."""
+    alike = Counter(layers)
+    counts = Counter(chain.from_iterable(alike))
+    labels: dict[Shared, str] = {}
+    issued: Counter[str] = Counter()
+
+    def once(shared: Shared, count: int) -> str:
+        letter, said = shared
+        if count == 1 or len(said) <= _WORTH_A_LABEL:
+            return said
+        if shared in labels:
+            return labels[shared]
+        issued[letter] += 1
+        labels[shared] = f"{letter}{issued[letter]}"
+        return f"{labels[shared]}({said})"
+
+    spelled: dict[Words, Shared] = {}
+    for words in alike:
+        parts = [word if isinstance(word, str) else once(word, counts[word]) for word in words]
+        spelled[words] = ("N", " ".join(filter(None, parts)))
+    return [once(spelled[words], alike[words]) for words in layers]
 
 
 def _state(node: Node) -> list[str]:
