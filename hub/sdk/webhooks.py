@@ -173,6 +173,10 @@ class Receiver(abc.ABC):
         """After the acknowledgement, add what only the service knows."""
         return event
 
+    def may_echo(self, event: Event) -> bool:
+        """Whether to hold the event against the hub's recent writes, with `is_echo`."""
+        return False
+
     def is_echo(self, event: Event, write: Written) -> bool:
         """Whether the event reports this write.
 

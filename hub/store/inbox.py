@@ -1,7 +1,8 @@
 """Received events and the jobs that they cause. A worker holds a job by a lease that it renews."""
 
+import secrets
 import time
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from hub.base import json
@@ -71,6 +72,14 @@ class Lease:
             *(state, error and json.dumps(error), time.time() + wait, self.number, self.holder),
         )
 
+    def renewing(self) -> Statement:
+        until = time.time() + LEASE_SECONDS
+        return SQL(f"UPDATE jobs SET due = ? {_HELD}", until, self.number, self.holder)
+
+    def releasing(self) -> Statement:
+        sql = f"UPDATE jobs SET holder = NULL, due = 0, attempts = attempts - 1 {_HELD}"
+        return SQL(sql, self.number, self.holder)
+
     def dropping(self) -> Statement:
         return SQL(f"DELETE FROM jobs {_HELD}", self.number, self.holder)
 
@@ -114,12 +123,11 @@ class InboxStore:
             *(id, handler, task, lane),
         )
 
-    async def claim(self, holder: str, handler: str, most: int, event: str | None) -> list[Lease]:
+    async def claim(self, handler: str, most: int, event: str | None) -> list[Lease]:
         """Take a handler's jobs that are due, oldest first; only one event's, if it is named."""
         now, only = time.time(), [event] if event else []
-        due = "state = 'pending' AND due <= ?"
         choosing = (
-            f"SELECT number FROM jobs AS job WHERE handler = ? AND {due}"
+            "SELECT number FROM jobs AS job WHERE handler = ? AND state = 'pending' AND due <= ?"
             f"{' AND event = ?' * len(only)} AND NOT EXISTS (SELECT 1 FROM jobs"
             " WHERE state = 'pending' AND lane = job.lane AND number < job.number)"
             " ORDER BY number LIMIT ?"
@@ -127,25 +135,29 @@ class InboxStore:
         chosen = (handler, now, *only, most)
         if not await self._database.run(SQL(choosing, *chosen)):  # An idle worker locks nothing.
             return []
+        holder = secrets.token_hex(8)
         rows = await self._database.run(
             SQL(
                 "UPDATE jobs SET holder = ?, due = ?, attempts = attempts + 1"
-                f" WHERE number IN ({choosing}) AND {due}"
-                " RETURNING number, holder, handler, task, round, attempts, error,"
-                " (SELECT events.event FROM events WHERE events.id = jobs.event) AS event",
-                *(holder, now + LEASE_SECONDS, *chosen, now),
-            )
+                f" WHERE number IN ({choosing})",
+                *(holder, now + LEASE_SECONDS, *chosen),
+            ),
+            SQL(
+                "SELECT number, holder, handler, task, round, attempts, error, events.event"
+                " FROM jobs JOIN events ON events.id = jobs.event WHERE holder = ?",
+                holder,
+            ),
         )
         return [Lease(**row) for row in sorted(rows, key=lambda row: row["number"])]
 
-    async def renew(self, holder: str, numbers: Collection[int]) -> None:
-        sql = f"UPDATE jobs SET due = ? WHERE holder = ? AND number IN ({_marks(numbers)})"
-        await self._database.run(SQL(sql, time.time() + LEASE_SECONDS, holder, *numbers))
+    async def renew(self, leases: Sequence[Lease]) -> None:
+        if leases:
+            await self._database.run(*(lease.renewing() for lease in leases))
 
-    async def release(self, holder: str) -> None:
+    async def release(self, leases: Sequence[Lease]) -> None:
         """Hand back what a worker that is stopping has not finished."""
-        sql = "UPDATE jobs SET holder = NULL, due = 0, attempts = attempts - 1 WHERE holder = ?"
-        await self._database.run(SQL(sql, holder))
+        if leases:
+            await self._database.run(*(lease.releasing() for lease in leases))
 
     async def revive(self, id: str, *, again: bool) -> None:
         """Sort an event anew, and make its failed jobs due; with `again`, the finished ones too."""
@@ -179,14 +191,20 @@ class InboxStore:
     async def last_seq(self) -> int:
         return int((await self._database.run(SQL("SELECT seq FROM events_counter")))[0]["seq"])
 
-    async def writes(self, connectors: Sequence[str], since: float, until: float) -> list[Row]:
-        """Every user's writes that may have landed through these connectors, newest first."""
+    async def writes(
+        self, connectors: Sequence[str], begun: float, ended: float, until: float
+    ) -> list[Row]:
+        """Every user's writes that may have landed through these connectors, newest first.
+
+        They began between `begun` and `until`, and are not known to have ended before `ended`.
+        """
         return await self._database.run(
             log.SQL(
                 "SELECT at, ms, outcome, tool, change, undo FROM calls WHERE at BETWEEN ? AND ?"
                 " AND digest IS NOT NULL AND outcome <> 'failed'"
+                " AND (outcome = 'unknown' OR at + ms / 1000 >= ?)"
                 f" AND connector IN ({_marks(connectors)}) ORDER BY at DESC LIMIT 2000",
-                *(since, until, *connectors),
+                *(begun, until, ended, *connectors),
             )
         )
 

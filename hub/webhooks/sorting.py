@@ -1,7 +1,8 @@
 """An event's first job: complete it, tell whether it is the hub's own doing, and hand it out."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+import functools
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, cast
 
@@ -41,17 +42,20 @@ async def sort(
     """The statements that end these jobs, in the order in which their events arrived."""
     events = [Received.from_text(lease.event) for lease in leases]
     connections = (await hub.catalog.roster.current()).connections
-    sent = {
-        platform: await _sent(store, connections, [e for e in events if e.platform == platform])
-        for platform in {event.platform for event in events}
-    }
+
+    @functools.cache
+    def sent_to(platform: str) -> "asyncio.Task[list[_Sent]]":
+        """One look at the log serves all of a platform's events."""
+        names = [name for name, each in connections.items() if each.entry.type == platform]
+        theirs = [event for event in events if event.platform == platform]
+        return hub.services.chores.start(_sent(store, names, theirs))
 
     async def one(lease: Lease, event: Received) -> list[Statement]:
         statements: list[Statement] = []
         try:
             connection = connections.get(event.connector)
             if connection and connection.entry.type == event.platform and not connection.problem:
-                event = await _completed(connection, event, sent[event.platform], lease.attempts)
+                event = await _completed(connection, event, sent_to, lease.attempts)
             statements += store.publishing(event.id, json.dumps(event.to_json()))
             await _hand_out(hub, store, {} if event.actor.is_us else handlers, event, statements)
         except Exception as error:
@@ -62,14 +66,13 @@ async def sort(
 
 
 async def _sent(
-    store: InboxStore, connections: Mapping[str, Connection], events: Sequence[Received]
+    store: InboxStore, connectors: Sequence[str], events: Sequence[Received]
 ) -> list[_Sent]:
-    """The writes to these events' platform that any of them might report."""
-    names = [name for name, c in connections.items() if c.entry.type == events[0].platform]
-    since = min(event.happened_by for event in events) - LONGEST_WRITE
+    """The writes through these connectors that any of the events might report."""
+    since = min(event.happened_by for event in events) - ECHO_SECONDS
     until = max(event.received_at for event in events)
     found = []
-    for row in await store.writes(names or [events[0].connector], since, until):
+    for row in await store.writes(connectors, since - LONGEST_WRITE, since, until):
         change = json.loads(row["change"] or "{}")
         write = Written(
             tool=row["tool"],
@@ -83,10 +86,14 @@ async def _sent(
 
 
 async def _completed(
-    connection: Connection, event: Received, sent: Sequence[_Sent], attempts: int
+    connection: Connection,
+    event: Received,
+    sent_to: Callable[[str], Awaitable[Sequence[_Sent]]],
+    attempts: int,
 ) -> Received:
     if event.actor.is_us or not (receiver := receiver_of(connection.connector)):
         return event
+    sent = await sent_to(event.platform) if receiver.may_echo(event) else ()
     if any(
         each.begun <= event.received_at
         and each.ended + ECHO_SECONDS >= event.happened_by

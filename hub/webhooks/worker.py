@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import secrets
 from collections.abc import Coroutine, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -37,7 +36,6 @@ class Worker:
         self._commits = Commits(hub.services.store.database, hub.services.writes)
         self._only = only
         self._store = InboxStore(hub.services.store.database)
-        self._holder = secrets.token_hex(8)
         self._running: dict[asyncio.Task[None], Sequence[Lease]] = {}
 
     async def work(self, wake: asyncio.Event, *, until_idle: bool) -> None:
@@ -63,7 +61,7 @@ class Worker:
         for name in (SORTING, *self._handlers):
             busy = sum(leases[0].handler == name for leases in self._running.values())
             free = (0 if busy else MOST_SORTED) if name == SORTING else MOST_AT_ONCE - busy
-            leases = await self._store.claim(self._holder, name, free, self._only) if free else []
+            leases = await self._store.claim(name, free, self._only) if free else []
             if leases and name == SORTING:
                 self._start(
                     sorting.sort(self._hub, self._store, self._handlers, leases), leases, wake
@@ -106,25 +104,27 @@ class Worker:
         self._running[task] = leases
         task.add_done_callback(finished)
 
+    def _held(self) -> list[Lease]:
+        return [lease for leases in self._running.values() for lease in leases]
+
     async def _keep_up(self) -> None:
         since_sweep = float(SWEEP_SECONDS)
         while True:
             await asyncio.sleep(pause := inbox.LEASE_SECONDS / 3)
             with contextlib.suppress(StoreError):
-                if held := [lease.number for some in self._running.values() for lease in some]:
-                    await self._store.renew(self._holder, held)
+                await self._store.renew(self._held())
                 if (since_sweep := since_sweep + pause) > SWEEP_SECONDS:
                     since_sweep = 0
                     await self._store.sweep()
 
     async def _stop(self, upkeep: "asyncio.Task[None]") -> None:
         """A write on its way is seen through by the call path; its job resumes under its key."""
-        tasks = [upkeep, *self._running]
+        held, tasks = self._held(), [upkeep, *self._running]
         for task in tasks:
             task.cancel()
         await asyncio.wait(tasks)
         with contextlib.suppress(StoreError):
-            await self._store.release(self._holder)
+            await self._store.release(held)
 
 
 async def _briefly(event: asyncio.Event) -> None:

@@ -140,7 +140,7 @@ async def test_a_job_that_keeps_killing_its_process_ends_dead(hub, monkeypatch):
         patch.setattr(inbox_store, "LEASE_SECONDS", 0)
         store = inbox_store.InboxStore(hub.services.store.database)
         for _ in range(len(failures.BACKOFF) + 1):
-            assert await store.claim("doomed", "test", 1, None)
+            assert await store.claim("test", 1, None)
     await hub.inbox.drain()
     assert not runs and len(await hub.inbox.events(state="dead")) == 1
 

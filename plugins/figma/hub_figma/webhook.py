@@ -61,10 +61,12 @@ class FigmaReceiver(Receiver):
         me = await ctx.memo("me", lambda: ctx.get("/v1/me"))
         return replace(event, addressed="mention") if dig(me, "id") in mentioned else event
 
+    def may_echo(self, event: Event) -> bool:
+        return event.reply is not None
+
     def is_echo(self, event: Event, write: Written) -> bool:
         return (
-            event.reply is not None
-            and write.target.partition("#")[0] == event.payload["file_key"]
+            write.target.partition("#")[0] == event.payload["file_key"]
             and _letters(write.after.get("message")) == _letters(event.text)
             and write.may_have_made("commentId", event.payload["comment_id"])
         )

@@ -85,6 +85,9 @@ class GitHubReceiver(Receiver):
         mentioned = login and re.search(rf"(?<![\w/])@{login}(?![\w/-])", words, re.IGNORECASE)
         return replace(event, addressed="mention") if mentioned else event
 
+    def may_echo(self, event: Event) -> bool:
+        return event.thread is not None or event.name.startswith(("push", "release."))
+
     def is_echo(self, event: Event, write: Written) -> bool:
         payload, kind = event.payload, event.name.partition(".")[0]
         repo, number, _ = re.split(r"(?:#(\d+))|[@: ]|$", write.target.casefold(), maxsplit=1)

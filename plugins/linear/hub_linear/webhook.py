@@ -62,6 +62,9 @@ class LinearReceiver(Receiver):
         mentioned = name and not dig(me, "viewer.app") and re.search(mention, event.text, re.I)
         return replace(event, addressed="mention") if mentioned else event
 
+    def may_echo(self, event: Event) -> bool:
+        return "data" in event.payload
+
     def is_echo(self, event: Event, write: Written) -> bool:
         data, action = event.payload.get("data") or {}, event.payload.get("action")
         if action == "create":

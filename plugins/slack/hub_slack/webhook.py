@@ -61,6 +61,9 @@ class SlackReceiver(Receiver):
         mentioned = me.get("bot_id") and _mentions(message, me["user_id"])
         return replace(event, addressed="mention") if mentioned else event
 
+    def may_echo(self, event: Event) -> bool:
+        return event.name.startswith(("message", "reaction_", "pin_"))
+
     def is_echo(self, event: Event, write: Written) -> bool:
         happened = event.payload.get("event") or {}
         if event.name.startswith(("reaction_", "pin_")):
