@@ -38,8 +38,8 @@ class Journal:
 
     def resume(self, first: Row) -> None:
         """Go on with the row of an earlier attempt, rather than begin another."""
-        self._call.entry.digest = first["digest"]
-        kept = ("id", "at", "session", "interface", "decision", "requests", "change")
+        self._call.entry.digest, self._call.entry.change = first["digest"], first["change"]
+        kept = ("id", "at", "session", "interface", "decision", "requests")
         self.entry = replace(self._call.entry, **{name: first[name] for name in kept})
 
     async def end(self, outcome: str, result: Output | HubError) -> None:

@@ -90,7 +90,7 @@ def test_commands_parse_and_name_real_tools(page):
         "nikhub docter",
         "nikhub connectors lst",
         "nikhub doctor --jsno  # it's wrong",
-        "nikhub doctor --sandbox",
+        "nikhub --nothing doctor",
         "nikhub log --outcome fine",
         "nikhub undo",
         "nikhub undo a b",

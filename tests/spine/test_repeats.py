@@ -161,7 +161,8 @@ async def test_a_recovery_keeps_the_first_record_and_names_the_account(open_hub,
     await hub.acting_as(session="first").call(*CREATE, idempotency_key="k")
     ids = []
     hub.on("tool:execution:*", lambda event: ids.append(event["id"]))
-    result = await hub.call(*CREATE, idempotency_key="k")
+    result = await hub.call(*CREATE, idempotency_key="k", for_agent=True)
+    assert result.data["text"] == "new"
     [entry] = await hub.log(writes=True)
     assert (entry["decision"], entry["session"], entry["outcome"]) == ("approved", "first", "ok")
     assert (result.meta["id"], result.meta["account"]) == (entry["id"], "ada")
