@@ -81,12 +81,11 @@ class CallLog:
     def add_later(self, entry: Logged) -> None:
         context = contextvars.copy_context()  # It says whose secrets to mask.
         self._database.defer(lambda: context.run(_inserting, entry))
-        if entry.at - self._swept > 3600:
-            self._swept = entry.at
-            self._sweep()
+        self._sweep_hourly()
 
     def replacing(self, entry: Logged) -> list[Statement]:
         """Store a write's newest state, under a new `seq` so that followers see it."""
+        self._sweep_hourly()
         return [SQL("DELETE FROM calls WHERE id = ?", entry.id), _inserting(entry)]
 
     async def find(self, user: str, *, limit: int = 50, **filters: Json) -> list[Row]:
@@ -114,8 +113,10 @@ class CallLog:
         )
         return [{"user": r["owner"], "calls": r["calls"], "last_call": r["last"]} for r in rows]
 
-    def _sweep(self) -> None:
-        oldest = time.time() - RETENTION_DAYS * 86400
+    def _sweep_hourly(self) -> None:
+        if (now := time.time()) - self._swept < 3600:
+            return
+        self._swept, oldest = now, now - RETENTION_DAYS * 86400
         self._database.defer(lambda: SQL("DELETE FROM calls WHERE at < ?", oldest))
         self._database.defer(
             lambda: SQL(

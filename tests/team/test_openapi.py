@@ -52,7 +52,6 @@ def test_schemathesis_finds_no_server_error(nikhub, lockers, issuer, request, ro
             timeout=1800,
         )
     assert done.returncode == 0, done.stdout[-6000:] + done.stderr
-    print(done.stdout[-600:])
     tried = list(ElementTree.parse(nikhub.home / "report.xml").iter("testcase"))
     described = [r for area in AREAS for r in area.routes if r.documented and r.path not in ENDLESS]
     assert len(tried) == len(described) - 1  # It leaves out the description itself.

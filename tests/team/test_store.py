@@ -106,6 +106,13 @@ async def test_a_follower_misses_no_row_of_concurrent_writers(connect, database)
     assert sorted(seen) == list(range(150))
 
 
+async def test_a_process_that_only_writes_still_trims_the_log(connect, database):
+    earlier, later = Store(connect(database)), Store(connect(database))
+    await earlier.database.run(*earlier.log.replacing(entry("old", at=1.0)))
+    await later.database.run(*later.log.replacing(entry("new")))
+    assert [row["id"] for row in await later.log.find("u")] == ["new"]
+
+
 async def test_one_process_gets_a_key_and_one_an_approval(connect, database):
     stores = [Store(connect(database)) for _ in range(4)]
     waiting = await stores[0].approvals.request(Approval("t", "why", {}, user="u"), "digest")
