@@ -133,7 +133,7 @@ def _message(reply: Reply) -> str:
     errors = body.get("errors") or []
     details = "; ".join(map(_detail, errors if isinstance(errors, list) else [errors]))
     parts = (f"GitHub answered {reply.status}", body.get("message"), details)
-    return ": ".join(str(part) for part in parts if part)
+    return ": ".join(str(part) for part in parts if part).rstrip(". ") + "."
 
 
 def _detail(error: Json) -> str:

@@ -74,7 +74,10 @@ async def github_list_issues(
     }
     # Pull requests come mixed in, so a larger page usually saves a request.
     request = list_request(f"{REPO}/issues", query, 2 * limit)
-    return await ctx.page(request, LINKS, views.issue_row, items=_without_pulls, limit=limit)
+    page = await ctx.page(request, LINKS, views.issue_row, items=_without_pulls, limit=limit)
+    if labels and not page.items:
+        await names.note_unknown_labels(ctx, labels)
+    return page
 
 
 def _without_pulls(rows: Json) -> Json:

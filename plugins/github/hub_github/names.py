@@ -50,6 +50,14 @@ async def labels(ctx: Context, wanted: Sequence[str] | None) -> list[str]:
     return [known.get(_key(name), name.strip()) for name in wanted]
 
 
+async def note_unknown_labels(ctx: Context, wanted: Sequence[str]) -> None:
+    """GitHub answers a filter by a label that does not exist with an empty list."""
+    known = await ctx.optional("the repository's labels", _known_labels(ctx, wanted))
+    for name in wanted:
+        if known is not None and _key(name) not in known:
+            ctx.note(f"{full_name(ctx)} has no label {name!r}; github_list_labels has them all.")
+
+
 async def _known_labels(ctx: Context, wanted: Sequence[str]) -> dict[str, str]:
     loaded = False
 

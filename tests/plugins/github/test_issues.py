@@ -75,6 +75,19 @@ async def test_labels_are_filed_even_where_they_cannot_be_listed(upstream, call)
     assert route.requests[0].json["labels"] == ["bug"] and "Not applied" not in result.text
 
 
+async def test_a_filter_by_an_unknown_label_says_why_it_finds_nothing(acme, call):
+    assert "no label 'Bugs'" in (await call("list_issues", labels=["Bugs"])).text
+    assert "no label" not in (await call("list_issues", labels=["Bug"], state="closed")).text
+
+
+async def test_the_sandbox_filters_as_github_does_or_says_that_it_cannot(acme, call):
+    acme["issues"][0]["assignees"] = []
+    nobody, anybody = [await call.data("list_issues", assignee=who) for who in ("none", "*")]
+    assert 1 in dig(nobody, "number") and not any(dig(nobody, "assignees"))
+    assert anybody and all(dig(anybody, "assignees"))
+    assert "no operators" in (await call("search_issues", query="label:a OR label:b")).text
+
+
 async def test_an_empty_milestone_clears_nothing(acme, call):
     assert (await call.data("update_issue", number=2, title="t", milestone=""))["milestone"]
 
@@ -131,7 +144,12 @@ async def test_a_list_reaches_bodies_through_fields(acme, call):
 
 @pytest.mark.parametrize(
     ("query", "numbers"),
-    [("checkout", [2]), ("checkout is:pr", [4]), ("checkout draft:false", [4])],
+    [
+        ("checkout", [2]),
+        ("checkout is:pr", [4]),
+        ("checkout draft:false", [4]),
+        ("-label:bug", [3, 1]),
+    ],
 )
 async def test_a_search_is_for_issues_unless_it_asks_for_pull_requests(acme, call, query, numbers):
     assert dig(await call.data("search_issues", query=query), "number") == numbers

@@ -69,7 +69,7 @@ def get_contents(visit: Visit) -> Json:
     ]
 
 
-@sandbox.route("GET", "/search/code")
+@route("GET", "/code", under="/search")
 def search_code(visit: Visit) -> Reply:
     words, qualifiers = terms(visit)
     rows = [

@@ -2,7 +2,7 @@
 
 from hub.sdk import Json, Reply, Visit, answer, dig
 from hub_github.sandbox import company
-from hub_github.sandbox.service import ME, Refusal, find, fits, now, paged, route, sandbox, terms
+from hub_github.sandbox.service import ME, Refusal, find, fits, now, paged, route, terms
 
 ISSUE = "/issues/{number}"
 
@@ -61,7 +61,9 @@ def _edit(issue: Json, fields: Json) -> Json:
 
 def _facts(issue: Json) -> dict[str, list[str]]:
     kinds = [issue["state"], *(["pr", "pull-request"] if "pull_request" in issue else ["issue"])]
+    lacks = {"label": "labels", "assignee": "assignees", "milestone": "milestone"}
     return {
+        "no": [name for name, field in lacks.items() if not issue[field]],
         **dict.fromkeys(("is", "type", "state"), kinds),
         "label": [name.lower() for name in dig(issue, "labels.name")],
         "author": [issue["user"]["login"]],
@@ -74,13 +76,14 @@ def _facts(issue: Json) -> dict[str, list[str]]:
 def list_issues(visit: Visit) -> Reply:
     wanted = [("label", name) for name in visit.query.get("labels", "").lower().split(",") if name]
     if who := visit.query.get("assignee"):
-        wanted.append(("assignee", who))
+        anyone = {"none": ("no", "assignee"), "*": ("-no", "assignee")}
+        wanted.append(anyone.get(who, ("assignee", who.lower())))
     rows = [issue for issue in in_state(visit) if fits(wanted, _facts(issue))]
     since = visit.query.get("since", "")
     return paged(visit, [shown(visit, issue) for issue in rows if issue["updated_at"] >= since])
 
 
-@sandbox.route("GET", "/search/issues")
+@route("GET", "/issues", under="/search")
 def search_issues(visit: Visit) -> Reply:
     words, qualifiers = terms(visit)
     rows = [

@@ -46,14 +46,14 @@ class Refusal(Exception):
         self.reply = answer(status, {"message": message})
 
 
-def route(method: str, path: str) -> Callable[[Handler], Handler]:
-    """Answer a path under the repository. A handler may raise `Refusal`."""
+def route(method: str, path: str, under: str = REPO) -> Callable[[Handler], Handler]:
+    """Answer a path, by default under the repository. A handler may raise `Refusal`."""
 
     def add(handler: Handler) -> Handler:
-        @sandbox.route(method, REPO + path)
+        @sandbox.route(method, under + path)
         def guarded(visit: Visit) -> Json:
             try:
-                if "{owner}/{repo}".format_map(visit.values).lower() != company.NAME:
+                if "{owner}/{repo}".format_map(SITE | dict(visit.values)).lower() != company.NAME:
                     raise Refusal
                 return handler(visit)
             except Refusal as refusal:
@@ -81,6 +81,8 @@ def paged(visit: Visit, rows: Sequence[Json], *, as_search: bool = False) -> Rep
 
 def terms(visit: Visit) -> tuple[list[str], list[tuple[str, str]]]:
     """A search's plain words and its qualifiers, in lower case."""
+    if {"OR", "AND", "NOT"} & set(visit.query["q"].split()):
+        raise Refusal(422, "The sandbox's search has no operators")
     found = [word.partition(":") for word in visit.query["q"].lower().replace('"', "").split()]
     qualifiers = [(name, value.replace("@me", ME)) for name, colon, value in found if colon]
     return [word for word, colon, _ in found if not colon], qualifiers
@@ -89,7 +91,10 @@ def terms(visit: Visit) -> tuple[list[str], list[tuple[str, str]]]:
 def fits(qualifiers: Sequence[tuple[str, str]], facts: dict[str, list[str]]) -> bool:
     """Qualifiers that the sandbox does not know match everything."""
     facts = facts | {"repo": [company.NAME], "user": ["acme"], "org": ["acme"]}
-    return all(value in facts.get(name, [value]) for name, value in qualifiers)
+    known = [(name, value) for name, value in qualifiers if name.removeprefix("-") in facts]
+    return all(
+        (value in facts[name.removeprefix("-")]) != (name[0] == "-") for name, value in known
+    )
 
 
 def head_of(visit: Visit, branch: str) -> str:
