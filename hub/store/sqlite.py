@@ -94,7 +94,7 @@ def _connect(path: Path | None) -> sqlite3.Connection:
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         os.close(os.open(path, os.O_CREAT, 0o600))
     connection = sqlite3.connect(
-        path or ":memory:", BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        path or ":memory:", timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
     )
     connection.row_factory = sqlite3.Row
     deadline = time.monotonic() + BUSY_SECONDS
