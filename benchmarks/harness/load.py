@@ -8,7 +8,7 @@ from itertools import count, islice
 from statistics import median
 
 from benchmarks.harness.system import cpu_ms, ms_since
-from benchmarks.services.figma import EVERY_LEVEL
+from benchmarks.services.figma import EVERY_LEVEL, GOV_UK
 from benchmarks.services.linear import ISSUES
 
 IN_FLIGHT = 32
@@ -30,6 +30,15 @@ class Read:
 
 def _python_peers(path):
     return dict.fromkeys(("fastmcp", "mcp SDK"), lambda n: ("get", {"path": path.format(n)}))
+
+
+def _design(title, calls, prefix):
+    whole = {"depth": EVERY_LEVEL}
+    spellings = {
+        "nikhub": lambda n: ("figma_figma_get_file", {"fileKey": f"{prefix}{n}"} | whole),
+        "figma-developer-mcp": lambda n: ("get_figma_data", {"fileKey": f"{prefix}{n}"}),
+    }
+    return Read(title, calls, spellings)
 
 
 _SITE = {"owner": "acme", "repo": "site"}
@@ -61,14 +70,8 @@ HISTORY = Read(
         ),
     },
 )
-DESIGN = Read(
-    "A Figma file, every level",
-    100,
-    {
-        "nikhub": lambda n: ("figma_figma_get_file", {"fileKey": f"K{n}", "depth": EVERY_LEVEL}),
-        "figma-developer-mcp": lambda n: ("get_figma_data", {"fileKey": f"K{n}"}),
-    },
-)
+DESIGN = _design("The Figma file", 100, "Given")
+FRAMES = _design("The GOV.UK frames", 40, GOV_UK)
 TICKET = Read(
     "One Linear issue",
     2 * ISSUES,

@@ -18,13 +18,16 @@ METHOD = """
     python -m benchmarks                      # every target, in about ten minutes
     python -m benchmarks --only tasks start   # these parts; the others keep their last figures
     python -m benchmarks --only scripts       # the sections after the targets
-    python -m benchmarks --only calls --quick # a short trial, printed and not kept
+    python -m benchmarks --only calls --quick # a trial, printed and not kept
     ```
 
     It needs Linux, the development dependencies, and the recordings in `../shared/data`. The peers
     are installed into `.downloads/`, unless `--peers` names a folder with their `node_modules` and
     `venv`. Every ratio is of figures from one part of one run; compare no others. Tokens are
     counted with o200k.
+
+    The Figma file that is timed comes from `--figma-file`: a saved answer of `GET /v1/files/KEY`,
+    such as `example-figma-files/design-tokens-for-figma.json` in ccouzens/figma-rust.
 
     **The peers** are {npm}, and one-tool Python servers on {pypi}. GitHub's own Go server and the
     hosted servers of Slack, Figma and Linear were not run; they offer more than these peers do.
@@ -35,8 +38,8 @@ ANSWERS = {
     "GitHub": "Recorded answers. The failed run is a recorded one with a failure added",
     "Slack": "Recorded channels, people and messages. Thread replies and posts are the examples of"
     " Slack's reference",
-    "Figma": "Recorded GOV.UK frames, cut to the depth asked; the timed file is `--figma-file`, if"
-    " given. Renders are made up",
+    "Figma": "Recorded GOV.UK frames, cut to the depth asked, and the given file."
+    " Renders are made up",
     "Linear": "Each query, run against Linear's schema. The workspace is made up, and its texts are"
     " from the GitHub recordings",
 }

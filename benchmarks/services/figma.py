@@ -1,4 +1,4 @@
-"""Two Figma files: `GovUk` holds the recorded GOV.UK frames, and any other key is the given file.
+"""Two Figma files: keys that start with GovUk have the recorded frames; others, the given file.
 
 No render was recorded, so each is the same made-up drawing.
 """
@@ -46,10 +46,12 @@ def routes(given):
         return {"err": None, "images": urls}
 
     return {
-        r"GET /v1/files/(\w+)": lambda asked, key: file(key == GOV_UK, asked.args.get("depth")),
+        r"GET /v1/files/(\w+)": lambda asked, key: file(
+            key.startswith(GOV_UK), asked.args.get("depth")
+        ),
         r"GET /v1/files/\w+/nodes": lambda asked: nodes(asked.args["ids"], asked.args.get("depth")),
         r"GET /v1/files/(\w+)/meta": lambda _, key: {
-            "file": {"version": (design if key == GOV_UK else other)["version"]}
+            "file": {"version": (design if key.startswith(GOV_UK) else other)["version"]}
         },
         r"GET /v1/files/\w+/variables/local": Answer({"status": 403, "error": True}, 403),
         r"GET /v1/images/\w+": rendered,

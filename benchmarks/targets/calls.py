@@ -5,6 +5,7 @@ from functools import partial
 
 from benchmarks.harness import load, profiles
 from benchmarks.harness.report import Section, medians
+from hub.base import json
 from tests.support.tokens import count
 
 TO_BEAT = {
@@ -20,8 +21,8 @@ METHOD = """
     take turns: first one call at a time, then 32 in flight. The client and the upstream share the
     cores with the server.
 
-    Both sides read the Figma file ({figma}) to every level, and nikhub's time includes the
-    `hub_more` calls that fetch what is over its token budget. The issue lists hold the same 30
+    The Figma file is {figma}. Both sides read a design to every level, and nikhub's time includes
+    the `hub_more` calls that fetch what is over its token budget. The issue lists hold the same 30
     issues, though nikhub's rows leave the bodies out unless asked. The Python peers return GitHub's
     JSON as it is.
 """
@@ -29,7 +30,7 @@ METHOD = """
 
 async def measure(bench):
     section, rows, misses = Section("Uncached calls"), [], {}
-    for read in load.READS:
+    for read in (*load.READS, *([load.FRAMES] if bench.figma_file else [])):
         async with AsyncExitStack() as stack:
             clients = {n: await stack.enter_async_context(bench.start(n)) for n in read.spellings}
             found = {n: medians(s) for n, s in (await load.compare(bench, read, clients)).items()}
@@ -40,13 +41,19 @@ async def measure(bench):
             if not _judge(section, read, found):
                 work = partial(load.p50_ms, clients["nikhub"], read.by("nikhub"), 10)
                 misses[read.title] = await profiles.sampled(clients["nikhub"].pid, work)
-    design = bench.figma_file
-    section.say(METHOD.format(figma=f"`{design.name}`" if design else "the GOV.UK frames"))
+    section.say(METHOD.format(figma=_described(bench.figma_file)))
     heads = ["p50, ms", "Calls a second", "CPU a call, ms", "Requests a call", "Result tokens"]
     section.table(["Read", "Server", *heads], rows)
     for title, lines in misses.items():
         section.why(f"{title}: nikhub's Python time, by py-spy", lines)
     return section
+
+
+def _described(file):
+    if not file:
+        return "the recorded GOV.UK frames"
+    design = json.loads(file.read_bytes())
+    return f"“{design['name']}” ({len(json.encode(design)) // 1000} kB)"
 
 
 def _judge(section, read, found):

@@ -14,8 +14,8 @@ STEPS = 10
 FLAT = 0.05
 METHOD = """
     Resident memory in MB, of MCP servers on stdio. *Idle* is two seconds after the tool list.
-    *After load* is when a server has made 500 calls of each of the reads above that it offers, 32
-    in flight; nikhub makes all five in one process. The bare server of the MCP SDK shows what
+    *After load* is when a server has made 500 calls of each of the first five reads above that it
+    offers, 32 in flight; nikhub makes all five in one process. The SDK's bare server shows what
     Python and the SDK take.
 """
 LONG_RUN = """

@@ -81,9 +81,7 @@ def author():
 
 
 async def catch_up(agent):
-    await agent.call("slack_slack_get_history", {"channel": "#general"})
-    threads = [{"channel": "#general", "threadTs": ts} for ts in slack.THREADS]
-    await agent.call(*steps("slack_slack_get_thread", threads))
+    await agent.call("slack_slack_get_history", {"channel": "#general", "threads": True})
 
 
 async def catch_up_by_peer(agent):

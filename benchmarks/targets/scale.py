@@ -139,7 +139,8 @@ async def long_lists(bench, growth):
             "MCP, by `hub_more`, ms": lambda size: mcp.call(tool, arguments(size)),
         }
         for what, read in readers.items():
-            await growth.compare(what, partial(timed, read), sizes)
+            if not await growth.compare(what, partial(timed, read), sizes) and read is by_python:
+                growth.profiles[what] = await profiles.traced(partial(read, sizes[1]))
 
 
 async def measure(bench):
@@ -153,5 +154,5 @@ async def measure(bench):
         measured = f"not so for: {'; '.join(missed)}" if missed else "so in every row"
         section.judge(f"Ten times the size: {target}", measured, not missed)
     for what, lines in growth.profiles.items():
-        section.why(f"{what}: at ten times the size, by py-spy", lines)
+        section.why(f"{what}: the profile at ten times the size", lines)
     return section
