@@ -14,7 +14,7 @@ from hub.connections.connection import Connection
 from hub.connections.signing import client_of, flows_of
 from hub.credentials import AuthStore, Credential, Login, logins_in, oauth
 from hub.credentials.logins import CREDENTIAL_FIELDS
-from hub.credentials.resolution import check_token
+from hub.credentials.resolution import check_token, tidy
 from hub.transport.origins import origin_of
 
 if TYPE_CHECKING:
@@ -266,7 +266,7 @@ def _setting(connection: Connection, field: str | None) -> str | None:
 
 
 def _checked(secret: str | Login, setting: str | None) -> Login:
-    login = Login(secret.strip()) if isinstance(secret, str) else secret
+    login = Login(tidy(secret)) if isinstance(secret, str) else secret
     if not 0 < len(login.value) <= LONGEST_SECRET:
         problem = f"longer than {LONGEST_SECRET // 1024} KiB" if login.value else "empty"
         raise InvalidInput(f"The {setting or 'token'} is {problem}.", hint="Copy it again.")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from hub.base import json
-from hub.base.errors import HubError
+from hub.base.errors import HubError, sentences
 from hub.base.json import Json
 from hub.base.secrets import redact_json
 
@@ -60,8 +60,8 @@ class ToolResult:
         parts = [] if self.error and self.data is None else [lay_out(self.data)]
         if error := self.error:
             wait = error["retry_after"] and f"Retry after {error['retry_after']:.0f} s."
-            words = (f"Error ({error['type']}):", error["message"], error["hint"], wait)
-            parts.insert(0, " ".join(filter(None, words)))
+            said = sentences(sentences(error["message"], error["hint"]), wait or None)
+            parts.insert(0, f"Error ({error['type']}): {said}")
         return "\n".join([*parts, *(f"[{note}]" for note in self.notes)])
 
     @property

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import glob
 import logging
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
@@ -59,6 +58,8 @@ types = _offering(lambda hub, catalog: hub.accounts.types)
 
 def workflows(ctx: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
     """The saved ones, and JSON files."""
+    import glob
+
     saved = tools(ctx, parameter, f"workflow_{typed}")
     files = glob.glob(f"{glob.escape(typed)}*.json")  # noqa: PTH207 - keeps the typed spelling.
     return [name.removeprefix("workflow_") for name in saved] + files

@@ -51,6 +51,8 @@ async def list_(hub: Hub, as_json: bool) -> None:
             )
             for name, each in statuses.items()
         )
+        if any(each["status"] in ("needs_auth", "failed") for each in statuses.values()):
+            warn("To check the config, the saved logins and the network too, run: nikhub doctor")
 
 
 connectors.add_command(

@@ -6,7 +6,6 @@ import textwrap
 import click
 
 from hub.base import json
-from hub.base.folders import IN_MEMORY
 from hub.base.json import Json
 from hub.cli.support import FAILED, asynchronous, json_option, open_hub, print_json, say
 
@@ -25,7 +24,7 @@ Next:
 async def demo(as_json: bool) -> int:
     """Take a tour of the sandbox; needs no token or network."""
     steps = []
-    async with open_hub(sandbox=True, state_dir=IN_MEMORY) as hub:
+    async with open_hub(config={}, sandbox=True) as hub:  # None of the user's rules or state.
         for caption, tool, args in hub.runtime.tour():
             result = await hub.call(tool, args, for_agent=True)
             steps.append({"caption": caption, "tool": tool, "args": args, **result.to_json()})

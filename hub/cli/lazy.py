@@ -1,7 +1,6 @@
 """A command group whose help needs none of its commands' code."""
 
 import contextlib
-import copy
 import gc
 import pkgutil
 from collections.abc import Iterator, Mapping
@@ -45,6 +44,8 @@ def importing() -> Iterator[None]:
 
 def _take_top_options(command: click.Command, top: click.Command) -> None:
     """Let options such as `--sandbox` stand after the command too."""
+    import copy
+
     taken = {flag for param in command.params for flag in param.opts}
     for option in top.params:
         if isinstance(option, click.Option) and option.expose_value and option.opts[0] not in taken:

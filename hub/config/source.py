@@ -23,6 +23,13 @@ class ConfigSource:
         """`file` is a trusted layer above all others."""
         self.environ = environ
         self.cwd = Path(os.path.realpath(cwd))
+        try:
+            str(self.cwd).encode()
+        except UnicodeError:
+            raise ConfigurationError(
+                f"The name of the working directory, {str(self.cwd)!a}, is not UTF-8.",
+                hint="Rename it, or change to another.",
+            ) from None
         self.folders = folders
         self.file = file
         self._given: Layer | None = None

@@ -1,13 +1,14 @@
 """The order in which a connector's credential is looked for."""
 
+import contextlib
 import re
 import threading
 import time
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Final, Literal, TypeAlias
+from typing import Any, Final, Literal, TypeAlias
 
-from hub.base import secrets
+from hub.base import json, secrets
 from hub.base.errors import AuthError, HubError
 from hub.base.json import digest
 from hub.credentials.logins import Login
@@ -101,8 +102,7 @@ class Credential:
 
     @classmethod
     def given(cls, value: str, source: Source, place: str) -> "Credential":
-        # Bytes that are no text become U+FFFD, which is refused like any other stray character.
-        value = value.strip().encode(errors="surrogatepass").decode(errors="replace")
+        value = tidy(value)
         if not _PLACEHOLDER.fullmatch(value):
             secrets.remember(value)
         return cls(value=value, source=source, place=place, account_key=digest(value))
@@ -126,7 +126,9 @@ class Credentials:
     def __init__(self, environ: Mapping[str, str], store: AuthStore) -> None:
         self.store = store
         self._environ = environ
-        self._consulted: dict[str, str | None] = {}
+        self._raw: Mapping[Any, Any] = getattr(environ, "_data", environ)
+        """`os.environ` decodes at each read; the dict behind it compares in one step."""
+        self._seen = dict(self._raw)
         self._changes = 0
         self._watching = threading.Lock()
 
@@ -166,11 +168,10 @@ class Credentials:
         return None
 
     def version(self) -> Hashable:
-        """Differs once the store, or a variable that has been consulted, has changed."""
+        """Differs once the store, or any variable, has changed."""
         with self._watching:
-            now = {variable: self._environ.get(variable) for variable in self._consulted}
-            if now != self._consulted:
-                self._consulted = now
+            if self._raw != self._seen:
+                self._seen = dict(self._raw)
                 self._changes += 1
         return self._changes, self.store.version()
 
@@ -194,8 +195,6 @@ class Credentials:
     def _from(self, variables: list[str]) -> Iterator[Credential]:
         for variable in variables:
             value = self._environ.get(variable)
-            with self._watching:
-                self._consulted.setdefault(variable, value)
             if value and not value.isspace():
                 yield Credential.given(value, "env", variable)
 
@@ -239,6 +238,16 @@ def _usable(credential: Credential, wanted: Wanted) -> Credential:
     if wanted.primary:
         check_token(credential.value, credential.place)
     return credential
+
+
+def tidy(secret: str) -> str:
+    """A secret as it is used. A key file's JSON goes on one line, as any other token is."""
+    # Bytes that are no text become U+FFFD, which is refused like any other stray character.
+    secret = secret.strip().encode(errors="surrogatepass").decode(errors="replace")
+    if secret.startswith("{") and "\n" in secret:
+        with contextlib.suppress(ValueError):
+            return json.dumps(json.loads(secret))
+    return secret
 
 
 def check_token(token: str, place: str) -> None:

@@ -99,6 +99,27 @@ def test_a_deleted_working_directory_is_named(nikhub):
     assert done.returncode == 2 and "working directory is gone" in done.stderr
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_working_directory_whose_name_is_not_text_is_named(nikhub):
+    nikhub.cwd /= NOT_TEXT
+    nikhub.cwd.mkdir()
+    done = nikhub("connectors", "add", "github", "--json")
+    assert done.status == 2 and "is not UTF-8" in done.json["error"]["message"]
+
+
+@pytest.mark.parametrize("config", ['{"hub": {"mode": "ask"}}', "{broken"])
+def test_the_demo_runs_whatever_the_config_says(nikhub, config):
+    nikhub.configure({}).write_text(config)
+    assert nikhub("demo").status == 0
+
+
+def test_a_key_file_is_saved_whole_on_one_line(nikhub, github):
+    github(token=None)
+    done = nikhub("connectors", "auth", "github", "--token-stdin", stdin='{\r\n "a": "b\\nc"\r\n}')
+    saved = json.loads((nikhub.folders.data / "connectors-auth.json").read_bytes())
+    assert done.status == 0 and saved["github"]["token"] == '{"a":"b\\nc"}'
+
+
 def test_a_huge_auth_file_is_refused_and_left_alone(nikhub, github):
     github(token=None)
     file = nikhub.folders.data / "connectors-auth.json"

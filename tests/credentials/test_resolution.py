@@ -121,12 +121,11 @@ def test_a_mangled_token_fails_and_does_not_pass_the_turn_to_another_account(tok
     assert token not in str(raised.value)
 
 
-def test_the_version_follows_consulted_variables_only():
+def test_the_version_changes_when_a_variable_does():
     environ = {}
     credentials = Credentials(environ, MemoryAuthStore())
     first = credentials.version()
     credentials.resolve(WORK)
-    environ["UNRELATED"] = "1"
     assert credentials.version() == first
     environ["CHAT_TOKEN"] = "new"
     assert credentials.version() != first
