@@ -1,13 +1,13 @@
 """Decides whether a write needs a person's word, and gets it."""
 
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from hub.base import json
 from hub.base.caller import Approval
 from hub.base.errors import ApprovalRequired, HubError, PermissionDenied
 from hub.base.json import Json
-from hub.base.secrets import redact_json
+from hub.base.secrets import redact, redact_json
 from hub.base.tasks import settle
 from hub.calls.call import Call
 
@@ -20,7 +20,9 @@ class Consent:
         self._approvals = call.connection.services.store.approvals
         self._used: tuple[Approval, str] | None = None
 
-    async def obtain(self, preview: Mapping[str, Json], concern: str | None) -> None:
+    async def obtain(
+        self, preview: Mapping[str, Json], concern: str | None, notes: Sequence[str]
+    ) -> None:
         """Return once the write may go ahead. `concern` is the guard's, if it has one."""
         call = self._call
         if (reason := _reason(call, concern)) is None:
@@ -30,6 +32,7 @@ class Consent:
                 f"{reason} In auto mode nobody is there to approve it.",
                 hint="Do it in a new session, or in edit mode.",
             )
+        reason = redact(" ".join([reason, *notes]))
         approval = Approval(call.tool.name, reason, redact_json(preview), user=call.caller.user)
         digest = subject(call, preview)
         if decision := await self._approvals.use(approval.user, digest):

@@ -53,9 +53,10 @@ class Write:
         call = self._call
         call.entry.decision, call.meta["preview"] = "previewed", True
         await undo.check_not_done(call)
-        await self._plan(Sender(call))
+        await self._plan(sender := Sender(call))
         why = " (plan mode)" * (call.mode == "plan")
-        return Output(data=call.entry.change, notes=[f"A preview: nothing was sent{why}."])
+        notes = [*sender.ctx.notes, f"A preview: nothing was sent{why}."]
+        return Output(data=call.entry.change, notes=notes)
 
     async def _once(self) -> Output:
         call = self._call
@@ -84,7 +85,7 @@ class Write:
         call = self._call
         change, concern = await self._plan(sender), await guard.concern(call)
         shown, asked_at = call.entry.change, time.monotonic()
-        await consent.obtain(shown, concern)
+        await consent.obtain(shown, concern, sender.ctx.notes)
         sender.leave_out(waited := time.monotonic() - asked_at)
         if call.entry.decision == "approved" and waited > STALE_SECONDS:
             change = await self._plan(sender)

@@ -91,10 +91,9 @@ class Roster:
         return self._config is self.services.source.current() and self._version == self._now()
 
     def _now(self) -> Hashable:
-        variables = map(self.services.environ.get, self.services.plugins.inventory.variables)
         own, operators = self._sources.own, self._sources.operators
         versions = operators.version(), None if self._is_operator else own.version()
-        return versions, self.services.plugins.version(), *variables
+        return versions, self.services.plugins.version()
 
     async def _rebuild(self, old: Snapshot | None) -> Snapshot:
         if old:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Protocol
+from urllib.parse import urlsplit
 
 from hub.base.json import Json
 from hub.sdk.http import Reply, Request
@@ -33,8 +34,16 @@ class NextUrl:
     """The next page's URL is in the body at `path`, or else in the `Link` header."""
 
     path: str | None = None
+    same_host: bool = False
+    """Behind a proxy the URL names the wrong host; then only its query is used."""
 
     def after(self, reply: Reply) -> Json:
+        url, here = self._given(reply), urlsplit(reply.url)
+        if url and self.same_host and urlsplit(url).netloc != here.netloc:
+            return here._replace(query=urlsplit(url).query).geturl()
+        return url
+
+    def _given(self, reply: Reply) -> Json:
         if self.path:
             return dig(reply.json, self.path) or None
         link = re.search(r'<([^>]+)>\s*;\s*rel="?next\b', reply.headers.get("link", ""))

@@ -126,3 +126,9 @@ def test_a_terminal_is_asked(command, service, typed, status):
     os.close(ours)
     assert b"work/1" in screen and b"\x1b" not in screen
     assert (1 in service.notes) == bool(status)
+
+
+async def test_what_a_plan_notes_is_shown_before_the_write(hub):
+    assert "Its attachments go too." in (await hub.call(*DELETE, dry_run=True)).text
+    await hub.call(*DELETE)
+    assert "Its attachments go too." in (await hub.approvals())[0].describe()

@@ -185,5 +185,5 @@ async def figma_list_versions(
 ) -> Page:
     """List a file's saved versions, newest first. Reads take an id as their version."""
     request = Request("GET", "/v1/files/{file_key}/versions", query={"page_size": min(limit, 50)})
-    pager = NextUrl("pagination.next_page")
+    pager = NextUrl("pagination.next_page", same_host=True)
     return await ctx.page(request, pager, VERSION, items="versions", limit=limit)

@@ -37,19 +37,7 @@ PAGE_SIZE = 100
 SEARCH_CEILING = 1000
 PROJECT = "repositoryOwner.projectV2"
 PAGE_INFO = "pageInfo { hasNextPage endCursor }"
-
-
-class NextLink(NextUrl):
-    """GitHub's `Link` header. Behind a proxy it names the wrong host, so only its query is used."""
-
-    def after(self, reply: Reply) -> Json:
-        link = super().after(reply)
-        if link and urlsplit(link).netloc != urlsplit(reply.url).netloc:
-            return urlsplit(reply.url)._replace(query=urlsplit(link).query).geturl()
-        return link
-
-
-LINKS = NextLink()
+LINKS = NextUrl(same_host=True)
 
 
 def given(**fields: Json) -> dict[str, Json]:

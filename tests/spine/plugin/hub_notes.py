@@ -150,6 +150,7 @@ async def notes_update_note(ctx: Ctx, book: Book, id: int, text: str) -> Change:
 @notes.write(destructive=True, scopes=["write"])
 async def notes_delete_note(ctx: Ctx, book: Book, id: int) -> Change:
     """Delete a note."""
+    ctx.note("Its attachments go too.")
     return Change(
         target=f"{book}/{id}",
         before=NOTE(await ctx.get("/books/{book}/notes/{id}")),
