@@ -21,7 +21,7 @@ EVERYTHING = "@"
 """Among an expression's names: it reads the whole scope."""
 LONGEST = 2000
 WIDEST = 10_000
-"""How many times over an expression's lists and objects may copy their input."""
+"""How many times over an expression, or all of a template's together, may copy their input."""
 
 _OPENING = re.compile(r"\$?\$\{")
 _TOKEN = re.compile(r"""[{}]|(['"`])(?:\\.|(?!\1)[^\\])*\1""", re.DOTALL)
@@ -35,6 +35,7 @@ _CHAINS = {"subexpression", "index_expression", "pipe", "flatten"} | {
 class Expression:
     source: str
     parsed: ParsedResult
+    width: int
 
     def value(self, scope: Mapping[str, Json]) -> Json:
         try:
@@ -95,7 +96,10 @@ def expressions(template: Json) -> Iterator[Expression]:
 
 def names(template: Json) -> set[str]:
     """The names that a template reads from its scope."""
-    return {name for found in expressions(template) for name in _roots(found.parsed.parsed)}
+    found = list(expressions(template))
+    if sum(each.width for each in found) > WIDEST:
+        raise InvalidInput("The references together build too much.", hint="Select less.")
+    return {name for each in found for name in _roots(each.parsed.parsed)}
 
 
 def _as_text(expression: Expression, scope: Mapping[str, Json]) -> str:
@@ -146,7 +150,7 @@ def _compile(source: str) -> Expression:
         ) from None
     if width > WIDEST:
         raise InvalidInput(f"${{{source[:100]}}} builds too much.", hint="Select less.")
-    return Expression(source, parsed)
+    return Expression(source, parsed, width)
 
 
 def _children(node: Json) -> list[Json]:
@@ -155,6 +159,8 @@ def _children(node: Json) -> list[Json]:
 
 def _width(node: Json) -> int:
     widths = [_width(child) for child in _children(node)]
+    if node["type"] == "function_expression" and node["value"] == "to_string":
+        return 2 * sum(widths)  # Escaping can double a text.
     return math.prod(widths) if node["type"] in _CHAINS else max(1, sum(widths))
 
 

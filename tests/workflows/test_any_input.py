@@ -2,6 +2,7 @@
 
 import contextlib
 
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
@@ -51,6 +52,14 @@ PROPERTIES = {
 def test_a_reference_gives_json_or_is_refused(expression, template):
     with contextlib.suppress(InvalidInput):
         json.encode(references.fill(template % expression, SCOPE))
+
+
+@pytest.mark.parametrize(
+    "template", ["${a" + "|to_string([@])" * 40 + "}", ["${a" + "|[@,@]" * 13 + "}"] * 2]
+)
+def test_references_that_multiply_their_input_are_refused_beforehand(template):
+    with pytest.raises(InvalidInput, match="too much"):
+        references.names(template)
 
 
 @given(st.dictionaries(st.sampled_from([*PROPERTIES, "TEXT"]), values, max_size=2) | values)
