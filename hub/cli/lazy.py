@@ -39,6 +39,7 @@ def importing() -> Iterator[None]:
         yield
     finally:
         gc.freeze()
+        gc.set_threshold(50_000)  # A large answer is many new objects, and none is garbage yet.
         gc.enable()
 
 
