@@ -30,7 +30,7 @@ METHOD = """
     such as `example-figma-files/design-tokens-for-figma.json` in ccouzens/figma-rust.
 
     **The peers** are {npm}, and one-tool Python servers on {pypi}. GitHub's own Go server and the
-    hosted servers of Slack, Figma and Linear were not run; they offer more than these peers do.
+    hosted servers of Slack, Figma and Linear were not run.
 
     **The upstream** ([benchmarks/services](../benchmarks/services)) speaks plain HTTP on loopback.
 """

@@ -17,7 +17,7 @@ TO_BEAT = {
 METHOD = """
     MCP on stdio, with an upstream that answers at once. Every call asks for something new and
     reaches the upstream. Each server gets a new process and an untimed warm-up of three times the
-    calls of a round. Figures are medians of three rounds of 100 to 400 calls, in which the servers
+    calls of a round. Figures are medians of three rounds of 40 to 400 calls, in which the servers
     take turns: first one call at a time, then 32 in flight. The client and the upstream share the
     cores with the server.
 
