@@ -16,6 +16,7 @@ from hub.sdk import (
     dumps,
 )
 from hub_slack.errors import not_slack
+from hub_slack.times import DAY
 
 USER_TOKEN = "userToken"
 CURSOR = BodyCursor("response_metadata.next_cursor")
@@ -95,11 +96,27 @@ def has_user_token(ctx: Context) -> bool:
     return ctx.settings(SlackSettings).user_token is not None
 
 
+async def auth_test(ctx: Context, *, as_person: bool = False, anew: bool = False) -> Json:
+    """What `auth.test` says of a token, with the `scopes` that its answer's header lists."""
+
+    async def ask() -> Json:
+        reply = await ctx.send(request(ctx, "auth.test", as_person=as_person))
+        if not isinstance(reply.json, dict):
+            raise not_slack()
+        scopes = reply.headers.get("x-oauth-scopes", "").replace(",", " ").split()
+        return reply.json | {"scopes": scopes}
+
+    key = f"auth.test:{as_person}"
+    if anew:
+        ctx.forget(key)
+    return await ctx.memo(key, ask, seconds=DAY)
+
+
 async def whoami(ctx: Context, *, as_person: bool = False) -> Json:
-    """What `auth.test` says of a token; it never changes."""
-    return await ctx.memo(
-        f"whoami:{as_person}", lambda: call(ctx, "auth.test", as_person=as_person), seconds=86400
-    )
+    """Whose a token is. One request serves this and the health check that every write needs."""
+    if not as_person:
+        await ctx.identity()
+    return await auth_test(ctx, as_person=as_person)
 
 
 def any_conversation(access: str) -> list[str]:
@@ -108,10 +125,10 @@ def any_conversation(access: str) -> list[str]:
 
 
 async def ensure(ctx: Context, method: str, already: str, /, **args: Json) -> Json:
-    """Make something so. The error `already`, by which it is so already, is no failure."""
+    """Make something so. The errors in `already`, by which it is so already, are no failure."""
     try:
         return await call(ctx, method, **args)
     except HubError as error:
-        if error.code != already:
+        if error.code not in already.split():
             raise
         return {}

@@ -3,34 +3,31 @@
 import asyncio
 from urllib.parse import urlsplit
 
-from hub.sdk import Auth, Connector, Context, Identity, Reply
+from hub.sdk import Auth, Connector, Context, Identity, Json
 from hub_slack import errors, links, places
-from hub_slack.api import USER_TOKEN, SlackSettings, has_user_token, request
+from hub_slack.api import USER_TOKEN, SlackSettings, auth_test, has_user_token
 
 
 async def health(ctx: Context) -> Identity:
-    async def check_user_token() -> Reply | None:
+    async def check_user_token() -> Json:
         if not has_user_token(ctx):
             return None
-        return await ctx.optional(USER_TOKEN, ctx.send(request(ctx, "auth.test", as_person=True)))
+        return await ctx.optional(USER_TOKEN, auth_test(ctx, as_person=True, anew=True))
 
-    reply, persons = await asyncio.gather(ctx.send(request(ctx, "auth.test")), check_user_token())
-    me = reply.json
-    if not isinstance(me, dict):
-        raise errors.not_slack()
+    me, person = await asyncio.gather(auth_test(ctx, anew=True), check_user_token())
     if not has_user_token(ctx) and not me.get("bot_id"):
-        persons = reply
-    persons_scopes = _scopes(persons) if persons else None
+        person = me
+    persons_scopes = _scopes(person) if person else None
     return Identity(
         account=me.get("user"),
         workspace=urlsplit(me.get("url") or "").hostname or me.get("team"),
-        scopes=_scopes(reply),
+        scopes=_scopes(me),
         secret_scopes=None if persons_scopes is None else {USER_TOKEN: persons_scopes},
     )
 
 
-def _scopes(reply: Reply) -> list[str] | None:
-    granted = reply.headers.get("x-oauth-scopes", "").replace(",", " ").split()
+def _scopes(token: Json) -> list[str] | None:
+    granted: list[str] = token["scopes"]
     # A classic app's scopes stand for whole families of today's, and Slack does not say which.
     return None if not granted or {"bot", "client", "read", "post"} & set(granted) else granted
 

@@ -29,6 +29,8 @@ RECHECK_AFTER = 60
 """Seconds after which a channel's name is confirmed before use, as it may have been renamed."""
 SEARCH_SECONDS = 10
 """How long a search may spend reading a list before it answers with what it has."""
+SMALL_WORKSPACE = 200
+"""So many people come in one quick page."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,7 @@ async def channel_named(ctx: Context, name: str) -> Json:
             with suppress(HubError):
                 learn(ctx, CHANNELS, *(await _page(ctx, "users.conversations"))["channels"])
         elif _rules_out(scan, asked):
-            raise _no_such(
+            raise await _no_such(
                 ctx, CHANNELS, name, "A private channel is hidden until the app is invited."
             )
         else:
@@ -123,8 +125,29 @@ async def person_named(ctx: Context, name: str) -> Json:
             if is_username or (found and asked - scan.whole < DAY):
                 return found[0] if len(found) == 1 else _refuse_tie(name, found)
             if _rules_out(scan, asked):
-                raise _no_such(ctx, PEOPLE, name, "An e-mail address or an id works too.")
+                raise await _no_such(ctx, PEOPLE, name, "An e-mail address or an id works too.")
         await _advance(ctx, PEOPLE)
+
+
+async def preload_people(ctx: Context) -> None:
+    """Read one short page of people beside a call's first request, to spare it a later one.
+
+    That names everyone in a small workspace, and is renewed daily. A large one is tried once.
+    """
+
+    async def first_page() -> None:
+        with suppress(HubError):  # Whoever needs a name asks for it, and reports any failure.
+            await _advance(ctx, PEOPLE, SMALL_WORKSPACE)
+
+    async def when_due() -> None:
+        store = Store(ctx)
+        scan = store.scan(PEOPLE.kind)
+        due = not scan or (scan.finished and scan.pages == 1 and time.time() - scan.whole > DAY)
+        if due and not store.failures([PEOPLE.method]):
+            store.failed([PEOPLE.method], seconds=3600)  # One try, however it ends.
+            await ctx.optional("the list of people", first_page())
+
+    await ctx.memo("people preloaded", when_due, seconds=3600)
 
 
 def _refuse_tie(name: str, people: list[Json]) -> Json:
@@ -139,9 +162,11 @@ def _rules_out(scan: Scan | None, asked: float) -> bool:
     return bool(scan and scan.finished and scan.started + 30 * (scan.pages - 1) >= asked)
 
 
-def _no_such(ctx: Context, listing: Listing, name: str, advice: str) -> NotFound:
+async def _no_such(ctx: Context, listing: Listing, name: str, advice: str) -> NotFound:
     store, sign = Store(ctx), "#" if listing is CHANNELS else "@"
-    near = store.search(listing.kind, name, 5) or store.search(listing.kind, name[:3], 5)
+    near = await store.search(listing.kind, name, 5) or await store.search(
+        listing.kind, name[:3], 5
+    )
     labels = [sign + entry.data.get("name", entry.id) for entry in near]
     similar = ", ".join(label for label in labels if listing is PEOPLE or ctx.allows(label))
     return NotFound(
@@ -155,13 +180,14 @@ async def search(ctx: Context, listing: Listing, query: str, limit: int) -> Page
     store, offset = Store(ctx), ctx.position or 0
     scan = store.scan(listing.kind)
     age = time.time() - scan.whole if scan and scan.pages > 1 else DAY
-    found = store.search(listing.kind, query, limit + 1, offset) if offset or age < DAY else []
+    stored = offset or age < DAY
+    found = await store.search(listing.kind, query, limit + 1, offset) if stored else []
     if found:
         ctx.reused(age if age < DAY else 0)
     elif not offset:
         if not await _read_all(ctx, listing):
             ctx.note("Only part of Slack's list is read so far. Call again in a minute for more.")
-        found = store.search(listing.kind, query, limit + 1)
+        found = await store.search(listing.kind, query, limit + 1)
     return Page([e.data for e in found[:limit]], offset + limit if len(found) > limit else None)
 
 
@@ -180,7 +206,7 @@ async def _read_all(ctx: Context, listing: Listing) -> bool:
     return True
 
 
-async def _advance(ctx: Context, listing: Listing) -> None:
+async def _advance(ctx: Context, listing: Listing, size: int = LARGEST_PAGE) -> None:
     """Read and store the list's next page. Calls in flight share it."""
 
     async def read() -> None:
@@ -190,7 +216,7 @@ async def _advance(ctx: Context, listing: Listing) -> None:
         if not scan or scan.finished or anew.started - scan.started > DAY:
             scan = anew
         try:
-            page = await _page(ctx, listing.method, scan.cursor)
+            page = await _page(ctx, listing.method, scan.cursor, size)
         except RateLimited as error:
             error.hint = "What was read so far is kept: call again to carry on, or give an id."
             raise
@@ -210,11 +236,13 @@ async def _advance(ctx: Context, listing: Listing) -> None:
     ctx.forget(key)
 
 
-async def _page(ctx: Context, method: str, cursor: str | None = None) -> Json:
+async def _page(
+    ctx: Context, method: str, cursor: str | None = None, size: int = LARGEST_PAGE
+) -> Json:
     if method == PEOPLE.method:
-        return await call(ctx, method, limit=LARGEST_PAGE, cursor=cursor)
+        return await call(ctx, method, limit=size, cursor=cursor)
     try:
         types = "public_channel,private_channel"
-        return await call(ctx, method, limit=LARGEST_PAGE, cursor=cursor, types=types)
+        return await call(ctx, method, limit=size, cursor=cursor, types=types)
     except PermissionDenied:  # Without groups:read, asking for private channels fails outright.
-        return await call(ctx, method, limit=LARGEST_PAGE, cursor=cursor)
+        return await call(ctx, method, limit=size, cursor=cursor)

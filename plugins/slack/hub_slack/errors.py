@@ -18,12 +18,16 @@ from hub.sdk import (
 
 _NEW_TOKEN = "The app's OAuth & Permissions page shows its current tokens."
 _JOIN = "Invite the app to the channel with /invite, or call slack_join_channel for a public one."
+_FIND_USER = "Look the person up with slack_find_users."
+_MIGRATING = "The workspace is moving into an Enterprise organisation. Try again later."
 
 _HINTS = {
+    "accesslimited": "The workspace allows only some networks. Ask an admin to add this one.",
     "account_inactive": "The app was removed or its user deactivated. Install the app again.",
     "cant_delete_message": "A bot can delete only its own messages.",
     "cant_update_message": "Only its author can edit a message.",
     "channel_not_found": "Check the #name or id. To see a private channel, the app must be in it.",
+    "file_not_found": "Check the id with slack_list_files. The app must be where it is shared.",
     "is_archived": "Call slack_unarchive_channel first.",
     "message_not_found": "Give the message's ts exactly as it was printed, or its link.",
     "msg_too_long": "Shorten it, or send it with slack_upload_file.",
@@ -33,8 +37,13 @@ _HINTS = {
         "`nikhub connectors auth NAME --field userToken`. The rest takes a bot token (xoxb-)."
     ),
     "not_in_channel": _JOIN,
+    "org_login_required": _MIGRATING,
+    "team_added_to_org": _MIGRATING,
     "thread_not_found": "Give the ts of the thread's first message, or its link.",
     "time_in_past": "Give a future time. One without an offset is read as UTC.",
+    "two_factor_setup_required": "The token's owner must set up two-factor sign-in in Slack.",
+    "user_not_found": _FIND_USER,
+    "users_not_found": _FIND_USER,
 }
 
 _OWN_CODES = {
@@ -49,8 +58,9 @@ _KINDS: list[tuple[type[HubError], str]] = [
     (RateLimited, "ratelimited rate_limited"),
     (Unavailable, "internal_error fatal_error service_unavailable request_timeout team_added_to"),
     (AuthError, "not_authed invalid_auth invalid_token token_expired token_revoked account_inac"),
-    (AuthError, "two_factor_setup org_login"),
-    (NotFound, "not_found file_deleted unknown_method invalid_scheduled_message_id"),
+    (Unavailable, "org_login_required"),
+    (PermissionDenied, "two_factor_setup _admin sudo_ forbidden limited_access"),
+    (NotFound, "not_found _deleted unknown_method invalid_scheduled_message_id"),
     (Conflict, "already_ _taken is_archived not_archived no_reaction no_pin not_pinned _locked"),
     (PermissionDenied, "restricted denied no_permission not_allowed not_in_channel cant_ cannot_"),
     (PermissionDenied, "accesslimited no_access not_visible paid_ plan_ free_team _disabled"),

@@ -1,16 +1,44 @@
 """Reading channels and threads."""
 
 import asyncio
-from typing import Annotated
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Annotated, TypeVar, cast
 
-from hub.sdk import Context, InvalidInput, Json, Page
-from hub_slack import places, times, views
+from hub.sdk import Arguments, Context, InvalidInput, Json, Page, Record, dig
+from hub_slack import directory, links, places, times, views
 from hub_slack.api import CURSOR, LARGEST_PAGE, Limit, any_conversation, call, request
 from hub_slack.connector import slack
 from hub_slack.names import names_of
-from hub_slack.places import Channel, Ts
+from hub_slack.places import Channel, Place, Ts
+
+T = TypeVar("T")
 
 HISTORY = any_conversation("history")
+MOST_THREADS = 15
+"""Opened by one call. Each takes a request, and Slack allows about 50 a minute."""
+MOST_REPLIES = 50
+
+
+async def _read(
+    ctx: Context, read: Callable[[Place], Awaitable[T]], channel: str, ts: str = ""
+) -> T:
+    """Read messages, while checking the links given and learning the likely authors' names."""
+
+    async def work() -> T:
+        return await read(await places.place(ctx, links.id_in(channel)))
+
+    outcomes = await asyncio.gather(
+        links.require_own_workspace(ctx, channel, ts),  # First, as it explains a failed read.
+        work(),
+        directory.preload_people(ctx),
+        return_exceptions=True,
+    )
+    for outcome in outcomes:
+        if isinstance(outcome, BaseException):
+            raise outcome
+    return cast(T, outcomes[1])
 
 
 @slack.read(
@@ -24,9 +52,10 @@ async def slack_get_history(
     channel: Channel,
     since: Annotated[str | None, "2h, 7d, ISO date or time, or ts"] = None,
     until: str | None = None,
+    threads: Annotated[bool, "Add replies"] = False,
     limit: Limit = 30,
 ) -> Page:
-    """Read a channel, newest first, without thread replies."""
+    """Read a channel, newest first."""
     oldest = times.moment(since, ctx.started) if since else None
     latest = times.moment(until, ctx.started, end_of_day=True) if until else None
     if oldest and latest and float(oldest) > float(latest):
@@ -34,17 +63,55 @@ async def slack_get_history(
     if oldest and not latest:
         # Given only a start, Slack pages forward from it, and the newest would come last.
         latest = f"{ctx.started + times.DAY:.6f}"
-    where = await places.place(ctx, channel)
 
     def messages(body: Json) -> Json:
         if body.get("is_limited") and not body.get("has_more"):
             ctx.note("The workspace's plan hides older messages.")
         return body.get("messages")
 
-    window = {"channel": where.id, "oldest": oldest, "latest": latest}
-    return await views.listed(
-        ctx, "conversations.history", messages, views.messages, limit, **window
+    async def read(where: Place) -> tuple[Place, Page]:
+        window: Arguments = {"channel": where.id, "oldest": oldest, "latest": latest}
+        first = request(ctx, "conversations.history", limit=min(limit, LARGEST_PAGE), **window)
+        return where, await ctx.page(first, CURSOR, views.as_is, items=messages, limit=limit)
+
+    where, page = await _read(ctx, read, channel)
+    if not threads:
+        return await views.of_page(ctx, page, views.messages)
+    return replace(page, items=await _with_replies(ctx, where, page.items))
+
+
+async def _with_replies(ctx: Context, where: Place, raws: Sequence[Json]) -> list[Record]:
+    parents = [raw["ts"] for raw in raws if raw.get("reply_count")]
+    if closed := parents[MOST_THREADS:]:
+        ctx.note(
+            f"Only the newest {MOST_THREADS} threads have their replies;"
+            f" slack_get_thread gives the other {len(closed)}."
+        )
+
+    async def replies_to(ts: str) -> list[Json]:
+        asked = call(ctx, "conversations.replies", channel=where.id, ts=ts, limit=MOST_REPLIES)
+        answer = await ctx.optional(f"thread {ts}", asked) or {}
+        if answer.get("has_more") or dig(answer, CURSOR.path):
+            ctx.note(f"Thread {ts} has more replies; slack_get_thread gives them all.")
+        return [reply for reply in answer.get("messages") or () if reply.get("ts") != ts]
+
+    opened = parents[:MOST_THREADS]
+    shown, threads = await asyncio.gather(
+        views.messages(ctx, raws), asyncio.gather(*map(replies_to, opened))
     )
+    replies = iter(await _in_thread(ctx, [reply for thread in threads for reply in thread]))
+    by_ts = {message["ts"]: message for message in shown}
+    for ts, thread in zip(opened, threads, strict=True):
+        by_ts[ts]["replies"] = list(islice(replies, len(thread)))
+        by_ts[ts].raw = by_ts[ts].raw | {"replies": thread}
+    return shown
+
+
+async def _in_thread(ctx: Context, raws: Sequence[Json]) -> list[Record]:
+    shown = await views.messages(ctx, raws)
+    for message in shown:
+        message["thread_ts"] = None  # It would only repeat the first message's ts.
+    return shown
 
 
 @slack.read(
@@ -56,48 +123,48 @@ async def slack_get_thread(
     ctx: Context, channel: Channel, thread_ts: Ts, limit: Limit = 100
 ) -> Page:
     """Read a thread, oldest first."""
-    where = await places.place(ctx, channel)
 
-    async def read(parent: str) -> Page:
-        has_parent = ctx.position is not None
+    async def read(where: Place) -> Page:
+        ts = await places.ts_in(ctx, where, thread_ts, thread=True)
+        if ctx.position is not None:
+            ts = (await places.message_at(ctx, where, ts)).get("thread_ts") or ts
+        page = await _thread(ctx, where, ts, limit)
+        # Asked about a reply, Slack gives that reply alone.
+        if len(page.items) == 1 and (parent := page.items[0].get("thread_ts") or ts) != ts:
+            return await _thread(ctx, where, parent, limit)
+        return page
 
-        def fresh(body: Json) -> list[Json]:
-            """Slack repeats the parent at the top of every page."""
-            nonlocal has_parent
-            found = [
-                m for m in body.get("messages") or () if not has_parent or m.get("ts") != parent
-            ]
-            has_parent = True
-            return found
+    return await views.of_page(ctx, await _read(ctx, read, channel, thread_ts), _in_thread)
 
-        size = min(limit, LARGEST_PAGE)
-        first = request(ctx, "conversations.replies", channel=where.id, ts=parent, limit=size)
-        return await ctx.page(first, CURSOR, views.as_is, items=fresh, limit=limit)
 
-    ts = await places.message_ts(ctx, where, thread_ts, thread=True)
-    if ctx.position is not None:
-        ts = (await places.message_at(ctx, where, ts)).get("thread_ts") or ts
-    page = await read(ts)
-    # Asked about a reply, Slack gives that reply alone.
-    if len(page.items) == 1 and (parent := page.items[0].get("thread_ts") or ts) != ts:
-        page = await read(parent)
-    page = await views.of_page(ctx, page, views.messages)
-    for message in page.items:
-        message["thread_ts"] = None  # It would only repeat the first message's ts.
-    return page
+async def _thread(ctx: Context, where: Place, parent: str, limit: int) -> Page:
+    has_parent = ctx.position is not None
+
+    def fresh(body: Json) -> list[Json]:
+        """Slack repeats the parent at the top of every page."""
+        nonlocal has_parent
+        found = [m for m in body.get("messages") or () if not has_parent or m.get("ts") != parent]
+        has_parent = True
+        return found
+
+    size = min(limit, LARGEST_PAGE)
+    first = request(ctx, "conversations.replies", channel=where.id, ts=parent, limit=size)
+    return await ctx.page(first, CURSOR, views.as_is, items=fresh, limit=limit)
 
 
 @slack.read(scopes=HISTORY, keywords="link url list reactions emoji")
 async def slack_get_message(ctx: Context, channel: Channel, ts: Ts) -> Json:
     """Get one message with its permalink, and who reacted with what."""
-    where = await places.place(ctx, channel)
-    ts = await places.message_ts(ctx, where, ts)
-    raw, link = await asyncio.gather(
-        places.message_at(ctx, where, ts),
-        ctx.optional(
-            "the permalink", call(ctx, "chat.getPermalink", channel=where.id, message_ts=ts)
-        ),
-    )
+
+    async def read(where: Place) -> tuple[Place, Json, Json]:
+        at = await places.ts_in(ctx, where, ts)
+        permalink = call(ctx, "chat.getPermalink", channel=where.id, message_ts=at)
+        raw, link = await asyncio.gather(
+            places.message_at(ctx, where, at), ctx.optional("the permalink", permalink)
+        )
+        return where, raw, link
+
+    where, raw, link = await _read(ctx, read, channel, ts)
     reactors = {
         reaction["name"]: reaction.get("users") or () for reaction in raw.get("reactions") or ()
     }

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from hub.sdk import Arguments, Context, InvalidInput
 from hub_slack.api import whoami
 
+_WHERE = "which workspace this is"
 _HOST = re.compile(r"(?:[\w-]+\.)*(?:slack|slack-gov)\.com")
 _PATHS = [
     re.compile(pattern)
@@ -90,23 +91,34 @@ def unpack(args: Arguments, parameters: Collection[str], base_url: str) -> Argum
     return args
 
 
-async def plain(ctx: Context, text: str) -> str:
+def id_in(text: str) -> str:
     """The id in a link or in a mention such as `<#C1|general>`; other text as it is."""
     if mention := re.fullmatch(r"<[#@](\w+)(?:\|[^>]*)?>", text.strip()):
         return mention[1]
-    if link := parse(text):
-        await require_own_workspace(ctx, link)
-        return link.id
-    return text.strip()
+    return link.id if (link := parse(text)) else text.strip()
 
 
-async def require_own_workspace(ctx: Context, link: Link) -> None:
-    me = await ctx.optional("which workspace this is", whoami(ctx)) or {}
+async def plain(ctx: Context, text: str) -> str:
+    """`id_in`, once a link is known to lead into this workspace."""
+    await require_own_workspace(ctx, text)
+    return id_in(text)
+
+
+async def require_own_workspace(ctx: Context, *texts: str) -> None:
+    """Refuse any of these that is a link into another workspace."""
+    for link in filter(None, map(parse, texts)):
+        if link.workspace not in ("slack.com", "app.slack.com"):
+            await _require_own(ctx, link)
+
+
+async def _require_own(ctx: Context, link: Link) -> None:
+    known = await ctx.optional(_WHERE, ctx.identity())  # Stored, so a new process need not ask.
+    if not known or link.workspace == known["workspace"]:
+        return
+    me = await ctx.optional(_WHERE, whoami(ctx)) or {}
     host = urlsplit(me.get("url") or "").hostname
     # An Enterprise organisation shares channels between its workspaces; Slack is the judge there.
     if not host or me.get("enterprise_id") or link.workspace in (host, me.get("team_id")):
-        return
-    if link.workspace in ("slack.com", "app.slack.com"):
         return
     other = await ctx.sibling(link.workspace)
     raise InvalidInput(

@@ -65,10 +65,16 @@ async def _cell(ctx: Context, columns: Sequence[Json], name: str, value: Json) -
         ]
     elif kind == "user":
         many = await places.user_ids(ctx, map(str, many))
-    return {
-        "column_id": column["id"],
-        kind: value in (True, "true") if kind == "checkbox" else many,
-    }
+    elif kind == "checkbox":
+        return {"column_id": column["id"], kind: _ticked(name, many[0] if many else False)}
+    return {"column_id": column["id"], kind: many}
+
+
+def _ticked(column: str, value: Json) -> bool:
+    word = str(value).strip().lower()
+    if word not in ("true", "yes", "1", "false", "no", "0"):
+        raise InvalidInput(f"{column} is a checkbox.", hint="Give true or false.")
+    return word in ("true", "yes", "1")
 
 
 @slack.read(

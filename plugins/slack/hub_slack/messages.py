@@ -115,21 +115,27 @@ async def slack_edit_message(
     """Edit a message that this account posted."""
     where = await places.target(ctx, channel)
     current = await (places.message_at if find else _current)(ctx, where, ts)
-    old = current.get("text") or ""
+    old, laid_out = current.get("text") or "", blocks.is_laid_out(current)
+    if find and laid_out:
+        raise InvalidInput(
+            "The message is laid out in blocks, which find cannot keep.",
+            hint="Leave find out to replace it all, or send new blocks with slack_write_api.",
+        )
     if verbatim or (find and not text.strip()):
         new = text
     else:
         new = await compose(ctx, text, mention, link_urls=True)
     if find:
         new = _replaced(old, find, new if new is text else _padded(new, like=text))
-    if laid_out := blocks.is_laid_out(current):
+    if laid_out:
         ctx.note("The message is laid out in blocks, which the new text replaces for good.")
     same = {"channel": where.id, "ts": current["ts"]}
+    # Unlike posting, updating looks for markup in plain text unless told not to.
+    content: Arguments = {"text": new, "parse": "none", "blocks": [] if laid_out else None}
     back = Undo("slack_edit_message", same | {"text": old, "verbatim": True})
     return Change(
         target=f"{where.label}, message {current['ts']}",
-        # Unlike posting, updating looks for markup in plain text unless told not to.
-        apply=lambda: call(ctx, "chat.update", text=new, parse="none", **same),
+        apply=lambda: call(ctx, "chat.update", **content, **same),
         before=views.written(where.id, current) if "text" in current else same,
         after={"text": new},
         view=lambda answer: views.written(
@@ -173,9 +179,15 @@ async def slack_delete_message(ctx: Context, channel: Channel, ts: Ts) -> Change
     where = await places.target(ctx, channel)
     current = await _current(ctx, where, ts)
     same = {"channel": where.id, "ts": current["ts"]}
+
+    async def apply() -> Json:
+        if "text" not in current:  # We never saw it, so its absence may be a mistyped ts.
+            return await call(ctx, "chat.delete", **same)
+        return await ensure(ctx, "chat.delete", "message_not_found", **same)
+
     return Change(
         target=f"{where.label}, message {current['ts']}",
-        apply=lambda: ensure(ctx, "chat.delete", "message_not_found", **same),
+        apply=apply,
         before=views.written(where.id, current) if "text" in current else same,
         view=lambda answer: Record(same | {"deleted": True}, answer),
         deduped=True,

@@ -113,9 +113,14 @@ def labelled(ctx: Context, where: Place) -> Place:
 
 
 async def message_ts(ctx: Context, where: Place, ts: str, *, thread: bool = False) -> str:
+    """`ts_in`, once a link is known to lead into this workspace."""
+    await links.require_own_workspace(ctx, ts)
+    return await ts_in(ctx, where, ts, thread=thread)
+
+
+async def ts_in(ctx: Context, where: Place, ts: str, *, thread: bool = False) -> str:
     """A message's ts, or with `thread` its parent's where a link gives that."""
     if link := links.parse(ts):
-        await links.require_own_workspace(ctx, link)
         if link.id != (await place(ctx, where.id)).id:
             raise InvalidInput(
                 f"The link is not to a message in {where.label}.", hint="Give the link alone."

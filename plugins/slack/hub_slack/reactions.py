@@ -15,7 +15,7 @@ _ALREADY = {
     "reactions.add": "already_reacted",
     "reactions.remove": "no_reaction",
     "pins.add": "already_pinned",
-    "pins.remove": "no_pin",
+    "pins.remove": "no_pin not_pinned",
 }
 
 

@@ -3,7 +3,9 @@
 A look-up reads a few rows, so a fresh process is as quick at 100,000 people as at ten.
 """
 
+import asyncio
 import sqlite3
+import threading
 import time
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import closing
@@ -34,6 +36,7 @@ _GIVEN = "(SELECT value FROM json_each(?))"
 
 _in_memory: TTLCache[Path, sqlite3.Connection] = TTLCache(maxsize=100, ttl=600)
 """Stand-ins for the files that could not be written, until those are tried again."""
+_in_memory_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -76,8 +79,11 @@ class Store:
         where = "(handle = ?1 OR display = ?1 OR full = ?1) AND kind = ?2 ORDER BY seen DESC"
         return self._entries(where, name.casefold(), kind) if name else []
 
-    def search(self, kind: str, query: str, limit: int, offset: int = 0) -> list[Entry]:
-        """The entries that hold every word of the query, the closest names first."""
+    async def search(self, kind: str, query: str, limit: int, offset: int = 0) -> list[Entry]:
+        """The entries that hold every word of the query, the closest names first.
+
+        It reads every row, so it runs in a thread.
+        """
         query = query.casefold()
         where = """kind = ?1
             AND NOT EXISTS (SELECT 1 FROM json_each(?2) WHERE instr(words, value) = 0)
@@ -85,7 +91,8 @@ class Store:
             ORDER BY ?4 IN (handle, display, full) DESC, instr(words, ?3), handle
             LIMIT ?5 OFFSET ?6"""
         words = query.split() or [""]
-        return self._entries(where, kind, dumps(words), words[0], query, limit, offset)
+        values = kind, dumps(words), words[0], query, limit, offset
+        return await asyncio.to_thread(self._entries, where, *values)
 
     def put(self, entries: Iterable[Entry], scanned: tuple[str, Scan] | None = None) -> None:
         """Save entries, and in the same transaction the place that their scan has reached."""
@@ -141,17 +148,19 @@ class Store:
 
     def _run(self, work: Callable[[sqlite3.Connection], T]) -> T:
         """One transaction. The file is not held open, as the host may delete it at any time."""
-        if (stand_in := _in_memory.get(self._path)) is None:
-            try:
-                with closing(sqlite3.connect(self._path, timeout=2)) as db:
-                    return _transact(db, work)
-            except sqlite3.DatabaseError as error:
-                if error.sqlite_errorname in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
-                    self._path.unlink(missing_ok=True)
-                    return self._run(work)
-                stand_in = sqlite3.connect(":memory:", check_same_thread=False)
-                _in_memory[self._path] = stand_in
-        return _transact(stand_in, work)
+        with _in_memory_lock:
+            if stand_in := _in_memory.get(self._path):
+                return _transact(stand_in, work)
+        try:
+            with closing(sqlite3.connect(self._path, timeout=2)) as db:
+                return _transact(db, work)
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorname in ("SQLITE_CORRUPT", "SQLITE_NOTADB"):
+                self._path.unlink(missing_ok=True)
+                return self._run(work)
+        with _in_memory_lock:
+            stand_in = _in_memory[self._path] = sqlite3.connect(":memory:", check_same_thread=False)
+            return _transact(stand_in, work)
 
 
 def _transact(db: sqlite3.Connection, work: Callable[[sqlite3.Connection], T]) -> T:

@@ -30,7 +30,7 @@ CALLS = {
     "invite_to_channel": HERE | USERS,
     "remove_from_channel": HERE | USERS,
     "open_dm": USERS,
-    "get_history": HERE | {"since": "2d", "until": "1h"},
+    "get_history": HERE | {"since": "2d", "until": "1h", "threads": True},
     "get_thread": HERE | {"threadTs": TS, "limit": 2},
     "get_message": MESSAGE,
     "list_unreads": {"mentionsOnly": True},

@@ -1,10 +1,12 @@
 import asyncio
+import threading
 import time
 
 import pytest
 
 from hub.sdk import dig
 from hub.testing import Answer
+from hub_slack.store import Store
 from tests.plugins.slack import workspace
 
 LIMITED = Answer({"ok": False, "error": "ratelimited"}, 429, {"retry-after": "600"})
@@ -28,7 +30,7 @@ def said_by(*users):
 
 
 async def test_ids_and_plain_posts_read_no_list(api):
-    await api.data("get_history", channel="C0ENG00001")
+    await api.data("get_channel_info", channel="C0ENG00001")
     await api.data("send_message", channel="#Builds", text="hi @ada, see #eng")
     await api.data("send_message", channel="ada@example.com", text="hi")
     assert not api.sent("conversations.list") + api.sent("users.list")
@@ -139,11 +141,52 @@ async def test_searches_go_on_by_cursor(large, api):
 
 
 async def test_each_author_is_looked_up_once_even_by_another_process(large, connect, tmp_path):
-    for users in (["U0000000001", "U0000000002"] * 10, ["U0000000002"]):
+    for users in (["U0000000021", "U0000000022"] * 10, ["U0000000022"]):
         api = await connect(state_dir=tmp_path / "state")
         api.gives("conversations.history", messages=said_by(*users))
-        assert (await api.data("get_history", channel="C1"))[-1]["author"] == "Nick 2"
+        assert (await api.data("get_history", channel="C1"))[-1]["author"] == "Nick 22"
     assert len(api.sent("users.info")) == 2
+
+
+async def test_one_page_of_people_names_a_small_workspace_and_is_renewed_daily(
+    connect, tmp_path, later
+):
+    for seconds, pages in ((0, 1), (7200, 1), (90_000, 2)):
+        later(seconds)
+        api = await connect(state_dir=tmp_path / "state")
+        assert dig(await api.data("get_history", channel="#eng"), "author") == ["grace", "linus"]
+        assert (len(api.sent("users.list")), api.sent("users.info")) == (pages, [])
+
+
+async def test_a_large_workspace_pays_for_that_page_once(large, connect, tmp_path, later):
+    for seconds in (0, 90_000):
+        later(seconds)
+        api = await connect(state_dir=tmp_path / "state")
+        await api.data("get_history", channel="C1")
+    assert len(api.sent("users.list")) == 1
+
+
+async def test_a_refused_page_of_people_is_neither_noted_nor_repeated(connect, tmp_path):
+    for _ in range(2):
+        api = await connect(state_dir=tmp_path / "state")
+        api.on("users.list").handles(lambda request: LIMITED)
+        result = await api("get_history", channel="#eng")
+        assert (result.data[0]["author"], result.meta.get("notes")) == ("grace", None)
+    assert len(api.sent("users.list")) == 1
+
+
+async def test_a_search_of_every_row_leaves_the_event_loop_free(api, monkeypatch):
+    entries, threads = Store._entries, set()
+
+    def watched(self, where, *values):
+        if "instr" in where:
+            threads.add(threading.current_thread())
+        return entries(self, where, *values)
+
+    monkeypatch.setattr(Store, "_entries", watched)
+    await api.data("find_users", query="gra")
+    await api.error("get_user", user="nobody")
+    assert threads and threading.current_thread() not in threads
 
 
 @pytest.mark.parametrize("error", ["missing_scope", "user_not_found", "ratelimited"])
@@ -194,6 +237,7 @@ async def test_a_search_that_finds_nothing_in_an_old_list_reads_it_anew(large, a
 
 
 async def test_a_rate_limit_on_names_does_not_hold_up_history(api):
+    api.on("users.list").handles(lambda request: LIMITED)
     api.on("users.info").handles(lambda request: LIMITED)
     for limit in (1, 2):
         assert await api.data("get_history", channel="C0ENG00001", limit=limit)

@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 
 from hub.sdk import dig
@@ -80,9 +82,54 @@ async def test_a_threads_parent_is_not_repeated_on_later_pages(api):
 async def test_a_link_into_another_channel_or_workspace_is_refused(api, thread):
     error = await api.error("get_thread", channel="#builds", threadTs=link("C0ENG00001", thread))
     assert "not to a message in #builds" in error["message"]
-    error = await api.error("get_thread", channel=link("C0ENG00001", thread, site="globex"))
-    assert "globex.slack.com" in error["message"]
     assert not api.sent("conversations.replies")
+    for operation in ("get_history", "get_thread", "get_message"):
+        for channel in ("C0ENG00001", "C0UNKNOWN1"):
+            error = await api.error(operation, channel=link(channel, thread, site="globex"))
+            assert "globex.slack.com" in error["message"]
+    foreign = link("C0ENG00001", thread, site="globex")
+    assert "globex" in (await api.error("get_thread", channel="#eng", threadTs=foreign))["message"]
+    assert "globex" in (await api.error("reply_to_thread", channel=foreign, text="hi"))["message"]
+    assert not api.sent("chat.postMessage")
+
+
+async def test_answering_a_linked_thread_takes_one_round_of_reads_and_the_post(connect, thread):
+    api, read = await connect(userToken=None), threading.Event()
+    me = {"ok": True, "url": "https://acme.slack.com/", "user": "nikhub", "bot_id": "B1"}
+    api.on("auth.test").answers(me, until=read)
+    api.upstream.checks.append(lambda request: "replies" in request.path and read.set())
+    await api.data("get_thread", channel=link("C0ENG00001", thread))
+    await api.data("reply_to_thread", channel=link("C0ENG00001", thread), text="Yes")
+    *first, last = (request.path.removeprefix("/api/") for request in api.upstream.requests)
+    assert sorted(first) == ["auth.test", "conversations.replies", "users.list"]
+    assert last == "chat.postMessage"
+
+
+async def test_the_health_check_and_me_share_one_request(connect):
+    api = await connect(userToken=None)
+    await api.data("send_message", channel="@me", text="Note")
+    assert len(api.sent("auth.test")) == 1
+
+
+async def test_history_can_bring_each_threads_replies(api):
+    result = await api("get_history", channel="#eng", threads=True)
+    assert dig(result.data, "replies.author") == [None, ["ada", "linus"]]
+    assert result.data[1]["replies"][0]["text"].startswith("@linus ")
+    assert not result.meta.get("notes")
+    raw = await api.data("get_history", channel="#eng", threads=True, options={"raw": True})
+    assert dig(raw[1], "replies.user") == ["U0ADA00001", "U0LINUS001"]
+
+
+async def test_history_says_which_threads_are_cut_failed_or_unopened(api):
+    parents = [{"ts": f"{n}.000100", "reply_count": 60} for n in range(17, 0, -1)]
+    api.gives("conversations.history", messages=parents)
+    api.gives("conversations.replies", messages=[{"ts": "99.000100", "text": "hi"}])
+    api.on("conversations.replies", ts="17.000100").answers({"ok": True, "has_more": True})
+    api.on("conversations.replies", ts="16.000100").answers({"ok": False, "error": "no_permission"})
+    result = await api("get_history", channel="C1", threads=True)
+    assert dig(result.data, "replies.text") == [[], [], *[["hi"]] * 13, None, None]
+    notes = " ".join(result.meta["notes"])
+    assert "other 2" in notes and "17.000100 has more" in notes and "read thread 16.0001" in notes
 
 
 async def test_a_foreign_link_names_the_connector_that_fits(api, upstream, thread):
@@ -185,6 +232,9 @@ def failure(error, status=200, **more):
         ("not_allowed_token_type", "permission_denied", "wrong_token_type"),
         ("not_in_channel", "permission_denied", "not_in_channel"),
         ("channel_not_found", "resource_not_found", "channel_not_found"),
+        ("org_login_required", "network_error", "org_login_required"),
+        ("two_factor_setup_required", "permission_denied", "two_factor_setup_required"),
+        ("users_not_found", "resource_not_found", "users_not_found"),
         ("is_archived", "conflict", "is_archived"),
         ("msg_too_long", "validation_error", "msg_too_long"),
         ("rate_limited", "rate_limited", "rate_limited"),
@@ -194,6 +244,11 @@ def test_failures_have_their_kind_and_a_cure(error, type, code):
     found = failure(error)
     assert (found.type, found.code) == (type, code)
     assert found.hint
+
+
+@pytest.mark.parametrize("error", ["file_is_deleted", "canvas_deleted", "record_deleted"])
+def test_what_was_deleted_is_not_found(error):
+    assert failure(error).type == "resource_not_found"
 
 
 def test_a_missing_scope_is_named():

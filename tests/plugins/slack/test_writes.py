@@ -178,3 +178,39 @@ async def test_a_post_is_taken_back_from_a_channel_that_cannot_be_read(api, acme
 async def test_an_answer_that_is_not_slacks_is_no_success(api, body):
     api.on("chat.postMessage").answers(text=body)
     assert (await api.error("send_message", channel="#eng", text="hi"))["type"] == "outcome_unknown"
+
+
+async def test_deleting_a_mistyped_ts_is_no_success_where_messages_cannot_be_read(connect):
+    api = await connect(mode="bypass")
+    api.refuses("conversations.replies", "missing_scope")
+    error = await api.error("delete_message", channel="C0ENG00001", ts="1700000000.000100")
+    assert error["type"] == "resource_not_found"
+
+
+async def test_a_checkbox_is_never_cleared_by_a_word_that_it_does_not_know(api):
+    schema = [{"id": "Col1", "name": "Done", "type": "checkbox"}]
+    api.gives("files.info", file={"id": "F1", "list_metadata": {"schema": schema}})
+    api.gives("slackLists.items.create", item={"id": "Rec1"})
+    await api.data("save_list_item", list="F1", values={"Done": "True"})
+    assert (
+        "checkbox"
+        in (await api.error("save_list_item", list="F1", values={"Done": "x"}))["message"]
+    )
+    [sent] = api.sent("slackLists.items.create")
+    assert '"checkbox":true' in sent["initial_fields"]
+
+
+async def test_changing_a_few_words_never_costs_a_message_its_layout(api):
+    message = {"ts": "1.000100", "text": "Build 7", "blocks": [{"type": "divider"}]}
+    api.gives("conversations.replies", messages=[message])
+    api.gives("chat.update")
+    same = {"channel": "C0ENG00001", "ts": message["ts"], "text": "8"}
+    assert "blocks" in (await api.error("edit_message", find="7", **same))["message"]
+    await api.data("edit_message", **same)
+    assert [sent["blocks"] for sent in api.sent("chat.update")] == ["[]"]
+
+
+@pytest.mark.parametrize("error", ["no_pin", "not_pinned"])
+async def test_unpinning_what_is_not_pinned_changes_nothing(api, error):
+    api.refuses("pins.remove", error)
+    assert (await api.data("unpin_message", channel="C1", ts="1.000100"))["changed"] is False
