@@ -19,9 +19,17 @@ from hub.sdk import (
 )
 
 KEYS_PAGE = "https://linear.app/settings/account/security"
+HIDDEN = "Private teams, and those that the key leaves out, are hidden."
 ID_TAKEN = "id_taken"
 IN_RESULT = "in_result"
 """The code of an error met while reading a field's result, and so after any write in it."""
+
+
+class Missing(NotFound):
+    """A thing that was asked for by id does not exist, or is hidden."""
+
+    field: str | None = None
+    """Its key in the answer, which tells it from the request's other look-ups."""
 
 
 def interpret(reply: Reply) -> None:
@@ -69,8 +77,9 @@ def _meaning(error: Json, reply: Reply) -> HubError:
         hint = "The workspace's plan or settings rule this out; ask one of its admins."
         return PermissionDenied(text, hint=hint, code=code)
     if message.startswith("entity not found"):
-        hint = "Check the id. Private teams, and those that the key leaves out, are hidden."
-        return NotFound(text, hint=hint, code=code)
+        missing = Missing(text, hint=f"Check the id. {HIDDEN}", code=code)
+        missing.field = next(iter(dig(error, "path") or ()), None)
+        return missing
     if message.startswith("conflict on insert"):
         return Conflict(text, code=ID_TAKEN)
     if "too complex" in message:

@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 from hub.sdk import Context, InvalidInput, Json, NotFound, choose, dig, digest
 from hub_linear.api import query
+from hub_linear.errors import HIDDEN, Missing
 from hub_linear.fence import readable, require_readable
 from hub_linear.kinds import (
     COMMENT,
@@ -33,6 +34,11 @@ _IDENTIFIER = re.compile(r"(\w+)-[0-9]+")
 _TEAM_KEY = re.compile(r"[A-Z][A-Z0-9]{0,6}")
 _REPEATED = (STATE, LABEL, CYCLE, MILESTONE)
 """Each team or project has its own of these, so a filter rightly matches several."""
+_MOST_MATCHES = 50
+_HOW_TO_FIND = {
+    ISSUE: "One looks like ENG-123; linear_search_issues finds it by its words.",
+    COMMENT: "linear_list_comments gives the ids of an issue's comments.",
+}
 
 
 class Names:
@@ -50,6 +56,7 @@ class Names:
         self._sought: dict[Kind, list[str]] = {}
         self._shapes: dict[Kind, Shape] = {}
         self._among: dict[Kind, Filter] = {}
+        self._choices: dict[tuple[Kind, Scope | None], list[Json]] = {}
 
     async def want(
         self, kind: Kind, *texts: str, shape: Shape | None = None, among: Filter | None = None
@@ -91,7 +98,9 @@ class Names:
             fields.append(f"{alias}{call} {{ {self._selection(kind)} }}")
             variables[variable] = name
         for kind, names in self._sought.items():
-            fields.append(_list(kind, self._selection(kind), 5 if kind in self._shapes else 50))
+            fields.append(
+                _list(kind, self._selection(kind), 5 if kind in self._shapes else _MOST_MATCHES)
+            )
             if kind.filtered:
                 named = any_of([kind.filter(name) for name in dict.fromkeys(names)])
                 variables[kind.plural] = named | self._among.get(kind, {})
@@ -103,7 +112,13 @@ class Names:
             return
 
         async def ask() -> dict[str, Json]:
-            return await query(self.ctx, fields, **variables)
+            try:
+                return await query(self.ctx, fields, **variables)
+            except Missing as error:
+                for (kind, id), field in self._fetched.items():
+                    if field == error.field:
+                        raise _no_such(kind, id, error) from None
+                raise
 
         if self._shapes or not all(kind.steady for kind, _ in self._plain):
             self.data = await ask()
@@ -115,7 +130,7 @@ class Names:
         if (kind, name) not in self._fetched:
             thing = await self._choose(kind, name, scope)
         elif not (thing := self.data.get(self._fetched[kind, name])):
-            raise NotFound(f"No {kind.noun} has the id {name!r}.")
+            raise _no_such(kind, name)
         require_readable(self.ctx, thing, shared=kind.shared)
         return thing
 
@@ -151,18 +166,26 @@ class Names:
 
     async def _choose(self, kind: Kind, name: str, scope: Scope | None) -> Json:
         scope = scope if scope and f"{scope[0]} {{" in kind.more else None
-        found = _matches(kind, name, _within(_nodes(kind, self.data), scope))
-        if inside := self._inside(kind, found):
+        nodes = _nodes(kind, self.data)
+        found = _matches(kind, name, _within(nodes, scope))
+        # A type means the team's first state of it, which a full answer may have left out.
+        partial = kind is STATE and name.casefold() in kind.words and len(nodes) >= _MOST_MATCHES
+        if not partial and (inside := self._inside(kind, found)):
             return _only(kind, name, inside)
-        # A miss costs a second request, for the choices. It also mends an old or crowded answer.
-        where = {kind.plural: _scope_filter(kind, scope)} if scope and kind.filtered else {}
-        data = await query(self.ctx, _list(kind, kind.selection, 200), **where)
-        choices = self._inside(kind, _within(_nodes(kind, data), scope))
+        choices = await self._all(kind, scope)
         if found and not _matches(kind, name, choices):
             return found[0]  # For the fence to refuse.
         thing = _only(kind, name, choices)
         shape = self._shapes.get(kind)
         return await fetch(self.ctx, kind, thing["id"], shape) if shape else thing
+
+    async def _all(self, kind: Kind, scope: Scope | None) -> list[Json]:
+        """The choices after a miss. This second request also mends an old or crowded answer."""
+        if (kind, scope) not in self._choices:
+            where = {kind.plural: _scope_filter(kind, scope)} if scope and kind.filtered else {}
+            data = await query(self.ctx, _list(kind, kind.selection, 200), **where)
+            self._choices[kind, scope] = self._inside(kind, _within(_nodes(kind, data), scope))
+        return self._choices[kind, scope]
 
 
 async def find(ctx: Context, kind: Kind, text: str, shape: Shape | None = None) -> Json:
@@ -178,7 +201,16 @@ async def fetch(ctx: Context, kind: Kind, id: str, shape: Shape) -> Json:
     fields = f"{kind.field}(id: $id<String!>) {{ {kind.selection} {shape.selection} }}"
     if thing := (await query(ctx, fields, id=id)).get(kind.field):
         return thing
-    raise NotFound(f"No {kind.noun} has the id {id!r}.")
+    raise _no_such(kind, id)
+
+
+def _no_such(kind: Kind, id: str, cause: Missing | None = None) -> NotFound:
+    return NotFound(
+        f"No {kind.noun} has the id {id[:200]!r}.",
+        hint=f"{_HOW_TO_FIND.get(kind, 'Give the id exactly as it was printed.')} {HIDDEN}",
+        code=cause.code if cause else None,
+        status=cause.status if cause else None,
+    )
 
 
 def _list(kind: Kind, selection: str, first: int) -> str:

@@ -1,10 +1,12 @@
 """Projects, their milestones and their status updates."""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from hub.sdk import Change, Context, InvalidInput, Json, Page, Record, Undo, nothing
 from hub_linear import kinds, views
-from hub_linear.changes import creation, save, title
+from hub_linear.api import mutate
+from hub_linear.changes import creation, edit, prepare, save, title
 from hub_linear.connector import READ, WRITE, linear
 from hub_linear.drafts import Ref, arguments
 from hub_linear.fence import require_writable
@@ -105,7 +107,26 @@ async def linear_save_project(
     remove_labels: list[str] | None = None,
 ) -> Change:
     """Create a project, or change the given fields of one; "none" clears a field."""
-    return await save(ctx, kinds.PROJECT, PROJECT, _REFS, required=["name", "teams"])
+    if id is None:
+        return await save(ctx, kinds.PROJECT, PROJECT, _REFS, required=["name", "teams"])
+    draft = await prepare(ctx, kinds.PROJECT, PROJECT, id, arguments(ctx, "id"), _REFS)
+    change = edit(ctx, kinds.PROJECT, PROJECT, draft, "linear_save_project")
+    # Labels change one by one: writing the list back would drop any that someone has just added.
+    draft.input.pop("labelIds", None)
+    steps = [("Remove", label) for label in draft.inverse.get("addLabels", ())]
+    steps += [("Add", label) for label in draft.inverse.get("removeLabels", ())]
+
+    async def apply() -> Json:
+        project = await change.apply() if draft.input else draft.current
+        for verb, label in steps:
+            field = (
+                f"project{verb}Label(id: $id<String!>, labelId: $label<String!>)"
+                f" {{ success project {{ {PROJECT.selection} }} }}"
+            )
+            project = (await mutate(ctx, field, id=draft.current["id"], label=label))["project"]
+        return project
+
+    return replace(change, apply=apply)
 
 
 @linear.write(scopes=WRITE, touches=nothing, keywords="add new update deadline phase")

@@ -18,7 +18,11 @@ RelationType: TypeAlias = Annotated[
 ]
 
 _RELATION = Shape("id type", issue="issue.identifier", other="relatedIssue.identifier")
-_RELATED = Shape(relations=views.RELATIONS)
+_RELATED = Shape(
+    "",
+    "relations(first: 250) { nodes { id type relatedIssue { identifier } } }"
+    " inverseRelations(first: 250) { nodes { id type issue { identifier } } }",
+)
 _OUTWARD_TYPES = {inward: outward for outward, inward in views.INVERSE_TYPES.items()}
 
 

@@ -342,3 +342,55 @@ async def test_a_list_too_long_to_read_whole_is_not_rewritten(call, state, write
     state["project"][id_of("2.0")]["memberIds"] = [person["id"] for person in people]
     error = await call.error("save_project", id="Release 2.0", addMembers=["ada"])
     assert "too many members" in error["message"] and not writes()
+
+
+async def test_an_unknown_id_is_named_among_the_calls_others(call):
+    for operation, args in (
+        ("get_issue", {"id": "eng-404"}),
+        ("update_issue", {"id": "ENG-1", "parent": "ENG-404"}),
+        ("update_issues", {"ids": ["ENG-1", "ENG-404", "ENG-2"], "priority": "low"}),
+    ):
+        error = await call.error(operation, **args)
+        assert error["type"] == "resource_not_found"
+        assert error["message"] == "No issue has the id 'ENG-404'."
+        assert "ENG-123" in error["hint"] and "linear_search_issues" in error["hint"]
+
+
+async def test_a_type_means_the_teams_first_such_state_however_many_teams_there_are(call, state):
+    def started(key, team, year, position):
+        fields = {"name": key, "type": "started", "position": position, "teamId": team}
+        made = insert(state, "workflowState", {"id": id_of(key), **fields})
+        made["createdAt"] = f"{year}-01-01T00:00:00.000Z"
+
+    started("Doing", id_of("OPS"), 2001, 1)
+    started("Checking", id_of("OPS"), 2999, 2)
+    for n in range(50):
+        started(f"Busy {n}", id_of("ENG"), 2500, n)
+    assert (await call("update_issue", id="OPS-1", state="started"))["state"] == "Doing"
+
+
+async def test_a_relation_is_found_among_many(call, state):
+    for n in range(30):
+        issue = insert(state, "issue", {"id": id_of(f"i{n}"), "title": "T", "teamId": id_of("ENG")})
+        pair = {"issueId": id_of("ENG-5"), "relatedIssueId": issue["id"]}
+        made = insert(state, "issueRelation", {"id": id_of(f"r{n}"), "type": "blocks", **pair})
+        made["createdAt"] = f"{2000 + n}-01-01T00:00:00.000Z"
+    oldest = {"id": "ENG-5", "type": "blocks", "other": id_of("i0")}
+    assert (await call.error("add_relation", **oldest))["type"] == "conflict"
+    await call("remove_relation", **oldest)
+
+
+async def test_a_label_that_someone_adds_to_a_project_meanwhile_is_kept(call, state, upstream):
+    project = state["project"][id_of("2.0")]
+    theirs = insert(state, "projectLabel", {"id": id_of("theirs"), "name": "Theirs"})
+
+    def meanwhile(request):
+        if request.json["query"].startswith("mutation") and not project.get("labelIds"):
+            project["labelIds"] = [theirs["id"]]
+
+    upstream.checks.append(meanwhile)
+    saved = await call("save_project", id="Release 2.0", addLabels=["Web"], priority="low")
+    assert (sorted(saved["labels"]), saved["priority"]) == (["Theirs", "Web"], "low")
+    removed = await call.result("save_project", id="Release 2.0", removeLabels=["Web"])
+    assert removed.data["labels"] == ["Theirs"]
+    assert sorted((await call.hub.undo(removed.meta["id"])).data["labels"]) == ["Theirs", "Web"]

@@ -40,11 +40,16 @@ def test_only_oauth_tokens_get_bearer(token, header):
         (401, failure("Token expired", code="AUTHENTICATION_ERROR"), "auth_error", "expired"),
         (
             400,
-            failure("You're using an API key as a Bearer token"),
+            failure("... use an API key as a Bearer token.", code="INPUT_ERROR"),
             "auth_error",
             "wrong_token_type",
         ),
-        (400, failure("Invalid scope: `write` required"), "permission_denied", "missing_scope"),
+        (
+            400,
+            failure("Invalid scope: `write` required", code="FORBIDDEN"),
+            "permission_denied",
+            "missing_scope",
+        ),
         (200, failure(type="feature not accessible"), "permission_denied", None),
         (200, failure(type="forbidden"), "permission_denied", None),
         (400, failure("Query too complex"), "validation_error", None),

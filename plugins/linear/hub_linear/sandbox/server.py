@@ -12,7 +12,7 @@ from hub_linear.sandbox.filters import passes
 
 _parse = lru_cache(maxsize=64)(graphql.parse)
 _MUTATION = re.compile(
-    r"(\w+?)(Create|BatchUpdate|Update|Delete|Archive|Unarchive|Resolve|Unresolve)"
+    r"(\w+?)(Create|BatchUpdate|Update|Delete|Archive|Unarchive|Resolve|Unresolve|AddLabel|RemoveLabel)"
 )
 _TYPES = {
     "states": "workflowState",
@@ -42,13 +42,14 @@ class Server:
         resolve = self._mutate if operation.operation.value == "mutation" else self._query
         data: Json = {}
         for node in operation.selection_set.selections:
+            key = (node.alias or node.name).value
             try:
                 value = resolve(node.name.value, self._arguments(node))
             except Refusal as refusal:
                 extensions = {"type": "invalid input", "code": "INPUT_ERROR", "userError": True}
-                error = {"message": str(refusal), "path": [node.name.value]}
+                error = {"message": str(refusal), "path": [key]}
                 return {"data": None, "errors": [{**error, "extensions": extensions}]}
-            data[(node.alias or node.name).value] = self._select(value, [node])
+            data[key] = self._select(value, [node])
         return {"data": data}
 
     def field(self, record: Json, name: str) -> Json:
@@ -94,7 +95,7 @@ class Server:
             if verb == "Delete" and type not in _TRASHED:
                 del self._state[type][record["id"]]
             else:
-                self._change(type, record, args.get("input") or _effect(verb))
+                self._change(type, record, args.get("input") or _effect(verb, args))
         return {"success": True, type: records[0], f"{type}s": records}
 
     def _change(self, type: str, record: Json, input: Json) -> None:
@@ -174,11 +175,13 @@ def _fields(nodes: list[Json]) -> Iterator[Json]:
             yield from [inner] if isinstance(inner, graphql.FieldNode) else _fields([inner])
 
 
-def _effect(verb: str) -> Json:
+def _effect(verb: str, args: Json) -> Json:
     return {
         "Archive": {"archivedAt": moment()},
         "Delete": {"archivedAt": moment(), "trashed": True},
         "Unarchive": {"archivedAt": None, "trashed": None},
         "Resolve": {"resolvedAt": moment()},
         "Unresolve": {"resolvedAt": None},
+        "AddLabel": {"addedLabelIds": [args.get("labelId")]},
+        "RemoveLabel": {"removedLabelIds": [args.get("labelId")]},
     }.get(verb, {})
