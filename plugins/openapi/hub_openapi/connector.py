@@ -95,6 +95,8 @@ def _compile(source: Path | bytes, url: str) -> list[Discovered]:
         found = list(operations(Document(parsing.parse(source), url)))
     except (AttributeError, LookupError, TypeError):
         raise ValueError("its servers or paths are not valid OpenAPI") from None
+    except RecursionError:
+        raise ValueError("it nests too deeply") from None
     if not found:
         raise ValueError("it has no operations")
     return found

@@ -6,6 +6,7 @@ from urllib.parse import unquote, urljoin
 
 from hub.sdk import Json
 
+MOST_HOPS = 64
 BEARER = ["bearer", ""]
 """A scheme's kind and name. This one serves where the description names none."""
 
@@ -45,6 +46,8 @@ class Document:
         while isinstance(reference := node.get("$ref"), str):
             if reference in seen:
                 raise ValueError(f"the reference {reference[:200]!r} leads only to itself")
+            if len(seen) == MOST_HOPS:
+                raise ValueError(f"a reference leads through more than {MOST_HOPS} others")
             seen.add(reference)
             target = self.at(reference)
             own = {key: value for key, value in node.items() if key != "$ref"}
@@ -73,11 +76,12 @@ class Document:
 
 
 def _scheme(declared: Mapping[str, Json]) -> list[str] | None:
-    match declared:
-        case {"type": "apiKey", "in": "header" | "query" | "cookie" as place, "name": str(name)}:
+    folded = {key: str(declared.get(key)).strip().lower() for key in ("type", "in", "scheme")}
+    match {**declared, **folded}:
+        case {"type": "apikey", "in": "header" | "query" | "cookie" as place, "name": str(name)}:
             return [place, name]
-        case {"type": "http", "scheme": str(kind)} if kind.lower() in ("basic", "bearer"):
-            return [kind.lower(), ""]
-        case {"type": "oauth2" | "openIdConnect"}:
+        case {"type": "http", "scheme": "basic" | "bearer" as kind}:
+            return [kind, ""]
+        case {"type": "oauth2" | "openidconnect"}:
             return BEARER
     return None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from hub.sdk import Discovered, Json
+from hub.sdk import Discovered, Json, dumps
 from hub_openapi.document import Document
 from hub_openapi.schemas import Schema, Schemas, brief, without_null
 
@@ -64,6 +64,7 @@ class _Tool:
             "scheme": self._scheme,
             "signed_only": self._signed_only,
         }
+        self._schemas.spend(len(dumps([found, route])))
         return Discovered(
             name=f"openapi_{self._name()}",
             description=self._description(),

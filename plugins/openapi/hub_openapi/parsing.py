@@ -13,6 +13,8 @@ MOST_BYTES = 32 << 20
 DEEPEST = 128
 MOST_REPEATED = 2_000_000
 """Values that YAML aliases may repeat, since a few lines can stand for billions."""
+VALUE_LENGTH = 32
+"""A text counts as one more value for each so many characters."""
 
 _STRING = r'("(?:[^"\\]|\\.)*+"?)'
 _COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
@@ -60,6 +62,7 @@ class _Yaml:
         before, self._count = self._count, self._count + 1
         value: Json
         if isinstance(event, yaml.ScalarEvent):
+            self._count += len(event.value) // VALUE_LENGTH
             value = _plain(event.value) if event.implicit[0] else event.value
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [self._value(member, depth + 1) for member in self._members()]

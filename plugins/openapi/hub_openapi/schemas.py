@@ -13,6 +13,10 @@ LONGEST_NOTE = 300
 MOST_DEFINED = 40_000
 """Bytes of referenced schemas that one tool holds. Those further off are checked by type only."""
 DEEPEST = 64
+MOST_COMPILED = 64 << 20
+"""Bytes of all the tools together. References let a small description stand for gigabytes."""
+SCHEMA_BYTES = 200
+"""About what one schema takes in memory, besides its values."""
 
 _AS_THEY_ARE = frozenset(
     {
@@ -41,6 +45,12 @@ class Schemas:
         self._flat: dict[int, tuple[Json, dict[str, Json]]] = {}
         """By a node's identity; holding the node keeps that from being reused."""
         self._defined: dict[str, tuple[Schema, list[str], int]] = {}
+        self._room = MOST_COMPILED
+
+    def spend(self, size: int) -> None:
+        self._room -= size
+        if self._room < 0:
+            raise ValueError(f"references expand the tools past {MOST_COMPILED >> 20} MiB")
 
     def flattened(self, node: Json, depth: int = 0) -> dict[str, Json]:
         """A schema of the description, with its own reference and its `allOf` worked in."""
@@ -56,6 +66,7 @@ class Schemas:
             if part.pop("discriminator", None):  # A parent lists its children, this one too.
                 part = {key: part[key] for key in part if key not in ("oneOf", "anyOf")}
             ours, theirs = schema.get("properties", {}), part.get("properties", {})
+            self.spend(len(ours) + len(theirs))
             differing = [name for name in ours if theirs.get(name, ours[name]) is not ours[name]]
             both = {name: {"allOf": [ours[name], theirs[name]]} for name in differing}
             required = [*_required(schema), *_required(part)]
@@ -99,6 +110,7 @@ class Schemas:
         return self._defined[name]
 
     def _convert(self, node: Json, depth: int) -> Json:
+        self.spend(SCHEMA_BYTES)
         if not isinstance(node, dict):
             return node if isinstance(node, bool) else {}
         if depth > DEEPEST:
@@ -106,6 +118,7 @@ class Schemas:
         schema: Schema = {}
         for key, value in node.items():
             if key in _AS_THEY_ARE:
+                self.spend(len(dumps(value)))
                 schema[key] = value
             elif key in _ONE:
                 schema[key] = self._convert(value, depth + 1)
@@ -114,6 +127,7 @@ class Schemas:
                 branches = [self._convert(branch, depth + 1) for branch in value]
                 schema["anyOf" if key == "oneOf" else key] = branches
             elif key in ("properties", "patternProperties"):
+                self.spend(sum(map(len, value)))
                 members = self.writable({"properties": value}).items()
                 schema[key] = {name: self._convert(each, depth + 1) for name, each in members}
             elif key == "$ref":

@@ -174,6 +174,7 @@ async def test_a_link_header_gives_a_cursor_that_holds_no_key(api, upstream):
         ({"type": "http", "scheme": "Bearer"}, "authorization", f"Bearer {TOKEN}"),
         ({"type": "oauth2", "flows": {}}, "authorization", f"Bearer {TOKEN}"),
         ({"type": "apiKey", "in": "header", "name": "X-Key"}, "x-key", TOKEN),
+        ({"type": "APIKEY", "in": "Header ", "name": "X-Key"}, "x-key", TOKEN),
         ({"type": "apiKey", "in": "cookie", "name": "sid"}, "cookie", f"sid={TOKEN}"),
     ],
 )

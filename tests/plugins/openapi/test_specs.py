@@ -58,12 +58,18 @@ def test_yaml_reads_back_what_pyyaml_wrote(value):
 
 
 MULTIPLYING = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
+LONG_REPEATED = f"a: &a {'x' * 100_000}\nb: [{'*a,' * 1000}]"
+DEEP_KEY = (
+    "a0: &a0 x\n"
+    + "".join(f"a{n + 1}: &a{n + 1} {'[' * 100}*a{n}{']' * 100}\n" for n in range(150))
+    + "*a150 : 1"
+)
+CHAIN = [{"$ref": f"#/chain/{n + 1}"} for n in range(100)]
+WIDE = {"properties": {f"p{n}": {"$ref": "#/choice"} for n in range(1000)}}
 
 
-def referring(reference):
-    return json.encode(
-        described({"/x": {"post": body({"$ref": reference})}}, loop={"$ref": "#/loop"})
-    )
+def referring(reference, **targets):
+    return json.encode(described({"/x": {"post": body({"$ref": reference})}}, **targets))
 
 
 @pytest.mark.parametrize(
@@ -81,7 +87,11 @@ def referring(reference):
         (MULTIPLYING.encode(), "aliases repeat"),
         (referring("other.yaml#/Pet"), "is remote"),
         (referring("#/nowhere"), "in POST /x, the reference '#/nowhere' points to nothing"),
-        (referring("#/loop"), "only to itself"),
+        (referring("#/loop", loop={"$ref": "#/loop"}), "only to itself"),
+        (referring("#/chain/0", chain=CHAIN), "more than 64 others"),
+        (referring("#/wide", wide=WIDE, choice={"enum": ["x" * 100_000]}), "expand the tools"),
+        (LONG_REPEATED.encode(), "aliases repeat"),
+        (DEEP_KEY.encode(), "nests too deeply"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
