@@ -2,7 +2,17 @@
 
 from collections.abc import Iterable
 
-from hub.sdk import Auth, Connector, Context, Identity, Reply, Resource, Secret, Settings, dig
+from hub.sdk import (
+    Auth,
+    Connector,
+    Context,
+    Identity,
+    Reply,
+    Resource,
+    Secret,
+    WebhookSettings,
+    dig,
+)
 
 _HINTS = {
     403: "Enable and configure the Chat API in the key's project, and add the app to the space.",
@@ -10,9 +20,9 @@ _HINTS = {
 }
 
 
-class ChatSettings(Settings):
+class ChatSettings(WebhookSettings):
     audience: Secret = None
-    """The app's authentication audience: its project's number, or its endpoint's URL."""
+    """The project's number, or the endpoint's URL. `webhookSecret` can hold it instead."""
     addon_project: int | None = None
     """The project's number, for an app that is built as a Workspace add-on."""
     keys_url: str | None = None

@@ -33,13 +33,14 @@ _SECRETS = (
 
 
 class ChatReceiver(Receiver):
-    needs = ("audience",)
+    needs = ("audience", "webhookSecret")
     pings = None
 
     async def verify(self, delivery: Delivery, ctx: Context) -> None:
         settings = ctx.settings(ChatSettings)
-        assert settings.audience is not None
-        audience = settings.audience.get_secret_value()
+        secret = settings.audience or settings.webhook_secret
+        assert secret is not None
+        audience = secret.get_secret_value()
         by_number = audience.isdecimal()
         keys, issuers = (CHAT_KEYS, (CHAT,)) if by_number else (GOOGLE_KEYS, GOOGLE)
         claims, _ = await verify_bearer(

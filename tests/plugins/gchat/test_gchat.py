@@ -92,7 +92,9 @@ async def test_a_token_for_the_url_must_be_chats_own(hub_of, project, claims, st
     assert (await gchat.send(hub, gchat.mention("hi"), **AS_GOOGLE | claims)).status == status
 
 
-async def test_a_token_for_the_number_must_be_for_this_project(hub):
+@pytest.mark.parametrize("field", ["audience", "webhookSecret"])
+async def test_a_token_for_the_number_must_be_for_this_project(hub_of, field):
+    hub = await hub_of(gchat, **{"audience": None} | {field: gchat.audience})
     assert (await gchat.send(hub, gchat.mention("hi"))).status == 200
     assert (await gchat.send(hub, gchat.mention("hi"), aud="999")).status == 401
 
