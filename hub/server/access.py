@@ -29,7 +29,7 @@ class Role(enum.Enum):
     LOCAL = enum.auto()
     """A plain local request with no key, while none is configured."""
     MONITOR = enum.auto()
-    """Reads the metrics, and nothing else."""
+    """Reads the metrics and readiness, and nothing else."""
     AGENT = enum.auto()
     """Calls tools, but can neither approve nor configure."""
     USER = enum.auto()
@@ -40,6 +40,7 @@ class Access(enum.Enum):
     """Who may use a route."""
 
     OPEN = frozenset(Role)
+    PROBE = frozenset(Role) - {Role.NOBODY}
     LOCAL = frozenset({Role.LOCAL, Role.AGENT, Role.USER, Role.OPERATOR})
     ACCOUNT = frozenset({Role.LOCAL, Role.USER, Role.OPERATOR})
     CALLER = frozenset({Role.AGENT, Role.USER, Role.OPERATOR})

@@ -14,6 +14,7 @@ KEYLESS = {
     "GET /connectors",
     "GET /connectors/status",
     "GET /openapi.json",
+    "GET /readyz",
     "POST /connectors/invalidate",
     "POST /connectors/{name}/invalidate",
     "POST /connectors/{name}/auth",

@@ -27,7 +27,7 @@ from tests.team.lockers import token_of
 from tests.team.schemas import every_schema, tables_of
 
 ROUTES = [route for area in AREAS for route in area.routes]
-OPEN = {"/healthz", "/readyz", "/", "/dashboard/{name}", "/chatbot/{platform}/{connector}"}
+OPEN = {"/healthz", "/", "/dashboard/{name}", "/chatbot/{platform}/{connector}"}
 PRIVATE = re.compile("alice|boss", re.IGNORECASE)
 """In everything that she or the operator has, and in nothing that a stranger could be told."""
 LOOK, BURN = "l_lockers_look", ("l_lockers_burn", {"thing": "a letter"})

@@ -35,8 +35,9 @@ async def test_metrics_count_calls_and_hold_nothing_that_a_caller_chose(team):
 
 async def test_a_broken_config_makes_a_replica_unready_but_not_dead(team):
     server = await team.start()
+    _, monitor = await new_key_of(server, role="monitor")
     (team.nikhub.folders.config / "nikcli.json").write_text("{")
-    ready = await server.client.get("/readyz")
+    ready = await server.client.get("/readyz", headers=monitor)
     assert (ready.status_code, ready.json()["reason"]) == (503, "config")
     assert (await server.client.get("/healthz")).status_code == 200
 

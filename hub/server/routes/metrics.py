@@ -88,7 +88,7 @@ async def _observing(site: Site) -> AsyncIterator[Metrics]:
 area = Area("operations", _observing)
 
 
-@area.get("/readyz", Access.OPEN)
+@area.get("/readyz", Access.PROBE)
 async def readiness(visit: Visit) -> Response:
     """Whether to send this replica requests. If not, the status is 503. It asks no service."""
     reason = await _hindrance(visit.site)
