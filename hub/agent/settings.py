@@ -39,7 +39,7 @@ _AGENT = {
     "timeout": ENTRY_FIELDS["timeout"].kind,
 }
 _BOT = {"agent": TEXT, "allow": _NAMES, "connectors": _NAMES, "readOnly": FLAG}
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\r?\n.*?\n---[ \t]*\r?(?:\n|\Z)", re.DOTALL)
+_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n.*?\n---[ \t]*(?:\n|\Z)", re.DOTALL)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,6 +75,7 @@ class Profile:
             raise ConfigurationError(
                 f"The agent {self.name} has no skill file at {path}.", hint="Correct its `skill`."
             )
+        text = "\n".join(text.splitlines())
         return f"{_FRONT_MATTER.sub('', text).strip()}\n\n{self.instructions}".strip()
 
 

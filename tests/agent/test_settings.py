@@ -54,9 +54,10 @@ async def test_a_wrong_bot_is_named(open_hub, bot, words):
     assert words in str(problem)
 
 
-async def test_a_skill_is_read_from_beside_the_config_as_people_save_it(model, tmp_path):
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+async def test_a_skill_is_read_from_beside_the_config_as_people_save_it(model, tmp_path, end):
     (tmp_path / "triage").mkdir()
-    skill = "\ufeff---\r\nname: triage\r\n---\r\nLabel each bug.\r\n"
+    skill = "\ufeff---\nname: triage\n---\nLabel each bug.\n".replace("\n", end)
     (tmp_path / "triage" / "SKILL.md").write_bytes(skill.encode())
     agent = model.agent | {"skill": "triage", "Instructions": "Be kind.", "mode": " Ask "}
     (file := tmp_path / "hub.json").write_text(json.dumps({"hub": {"agents": {"default": agent}}}))
