@@ -41,7 +41,7 @@ class Document:
 
     def follow(self, node: Json) -> dict[str, Json]:
         """The object itself, or the one that it refers to with its own fields laid over."""
-        seen = set()
+        seen: set[str] = set()
         node = node if isinstance(node, dict) else {}
         while isinstance(reference := node.get("$ref"), str):
             if reference in seen:
