@@ -2,10 +2,11 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 
 from starlette.responses import Response
 
+from hub.base.errors import HubError
 from hub.base.events import log
 from hub.server.access import Access
 from hub.server.replies import PRIVATE, TooLarge
@@ -16,7 +17,11 @@ from hub.webhooks import triggers
 
 @contextlib.asynccontextmanager
 async def working(site: Site) -> AsyncIterator[None]:
-    for problem in triggers.problems(site.hub.services.source.current()):
+    try:
+        problems: Sequence[HubError] = triggers.problems(site.hub.services.source.current())
+    except HubError as error:  # The config has broken since the server read its own settings.
+        problems = [error]
+    for problem in problems:
         log.warning("%s", problem)
     await site.hub.inbox.prepare()
     worker = asyncio.create_task(site.hub.inbox.work())
