@@ -1,10 +1,12 @@
 """What every test gets: isolation, repeatable property tests, and the shared fixtures."""
 
+import signal
 import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from hub.base import secrets
 from tests.support import isolation
 from tests.support.command import Nikhub
 
@@ -16,6 +18,8 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("repeatable")
+# A background job ignores Ctrl-C, and so would the programs that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 sys.addaudithook(isolation.guard_sockets)
 
 
@@ -30,6 +34,7 @@ def _sealed_session(tmp_path_factory):
 def _sealed_test(tmp_path_factory, monkeypatch):
     for name, value in isolation.home_variables(tmp_path_factory.mktemp("home")).items():
         monkeypatch.setenv(name, value)
+    monkeypatch.setattr(secrets, "_known", dict(secrets._known))
     yield
     attempts, isolation.attempts[:] = list(isolation.attempts), []
     assert not attempts, f"The test tried to reach {attempts}."

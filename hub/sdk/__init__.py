@@ -21,7 +21,7 @@ from hub.sdk.auth import Auth, Confidential, Identity, Quota, Scheme, Token, bea
 from hub.sdk.changes import Change, Undo
 from hub.sdk.connector import API_VERSION, Arguments, Connector
 from hub.sdk.context import Audience, Context, Image
-from hub.sdk.files import save
+from hub.sdk.files import as_text, save
 from hub.sdk.flows import AppSettings, AppTokens, CliLogin, Flows, OAuth, OAuthSettings, Revocation
 from hub.sdk.hooks import hookimpl
 from hub.sdk.http import Reply, Request, check_status
@@ -116,6 +116,7 @@ __all__ = [
     "WebhookSettings",
     "Written",
     "answer",
+    "as_text",
     "bearer",
     "check_status",
     "choose",

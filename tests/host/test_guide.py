@@ -21,7 +21,7 @@ Each Event Flows ForeignLink Forged HubError IMMUTABLE Identity Image InvalidInp
 NetworkError NextUrl NotFound OAuth OAuthSettings OutcomeUnknown Page PageNumber Pager
 PermissionDenied Quota RateLimited Receipt Receiver Record Reply ReplyTo Request Resource
 Revocation Sandbox Scheme Secret Settings Token ToolError Unavailable Undo View Visit
-WebhookSettings Written answer bearer check_status choose conceal dig digest dotted
+WebhookSettings Written answer as_text bearer check_status choose conceal dig digest dotted
 dumps hmac_sha256 hookimpl loads mend_surrogates moment nothing redact_json require_recent
 require_same save verify_bearer
 """

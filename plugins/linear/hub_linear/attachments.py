@@ -18,6 +18,7 @@ from hub.sdk import (
     NotFound,
     Page,
     Request,
+    as_text,
     dig,
     nothing,
 )
@@ -104,7 +105,7 @@ async def linear_get_file(
         ctx.note("The file is too large to show; it is saved at the path given.")
     elif kind in _SHOWN_IMAGES:
         ctx.show(Image(file.read_bytes(), kind))
-    elif (text := _as_text(file.read_bytes())) is not None:
+    elif (text := as_text(file.read_bytes())) is not None:
         result["text"] = text
     return result
 
@@ -138,10 +139,3 @@ async def _store(ctx: Context, file: Path) -> str:
         Request("PUT", slot["uploadUrl"], content=content, headers=headers, harmless=True)
     )
     return str(slot["assetUrl"])
-
-
-def _as_text(content: bytes) -> str | None:
-    try:
-        return None if b"\0" in content else content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return None

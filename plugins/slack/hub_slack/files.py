@@ -23,6 +23,7 @@ from hub.sdk import (
     Request,
     Resource,
     Undo,
+    as_text,
     nothing,
 )
 from hub_slack import links, places, times, views
@@ -132,21 +133,11 @@ async def slack_get_file(ctx: Context, file: File) -> Json:
         scratch.unlink()
         if raw.get("mimetype") in _VIEWABLE:
             ctx.show(Image(content, raw["mimetype"]))
-        elif (text := _as_text(content)) is not None:
+        elif (text := as_text(content)) is not None:
             record["content"] = text
         else:
             ctx.note("The file is not text. Save it with slack_download_file.")
     return record
-
-
-def _as_text(content: bytes) -> str | None:
-    try:
-        text = content.decode(
-            "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-        )
-    except UnicodeDecodeError:
-        return None
-    return None if "\0" in text else text
 
 
 async def _fetch(ctx: Context, file: Json, folder: Path) -> Path:
