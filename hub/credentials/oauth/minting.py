@@ -40,7 +40,7 @@ async def mint(client: Client, wanted: Wanted, stale: Credential) -> Credential:
 async def trade(client: Client, own: Credential) -> Credential:
     """A token for a credential that the service takes only at its token endpoint."""
     assert client.flows.exchange
-    url, form = client.flows.exchange(own.value, client.settings)
+    url, form = client.flows.exchange(own.value, {**client.settings, "baseUrl": client.base_url})
     now = time.time()
     answer = await client.ask("POST", url, data=form)
     secrets.remember(token := text(answer, "access_token"))

@@ -2,6 +2,7 @@ import jwt
 import pytest
 
 from hub.base import json
+from hub.testing import Upstream
 from tests.webhooks.fixtures import settled
 from tests.webhooks.senders import ACCESS_TOKEN, gchat, rsa_key
 
@@ -35,6 +36,12 @@ async def test_health_signs_in_with_the_key_file_as_downloaded(hub_of, upstream)
     )
     assert claims["iss"] == key["client_email"] and claims["scope"].endswith("/auth/chat.bot")
     assert check.headers["authorization"] == f"Bearer {ACCESS_TOKEN}"
+
+
+async def test_a_key_cannot_send_the_hub_to_another_address(hub_of):
+    with Upstream() as other:
+        hub = await hub_of(gchat, botToken=json.dumps(gchat.key_file(other)))
+        assert "token_uri" in (await hub.status())["gchat"]["error"] and not other.requests
 
 
 async def test_a_credential_that_is_no_key_file_is_named(hub_of, upstream):
