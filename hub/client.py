@@ -27,6 +27,7 @@ from hub.calls.paging import Paging
 from hub.calls.result import ToolResult
 from hub.sdk import Image
 from hub.sdk.http import expand
+from hub.team.picks import PICKS_HEADER, write_picks
 from hub.transport import wire
 from hub.transport.origins import origin_of
 from hub.transport.pools import Pools
@@ -62,10 +63,20 @@ class RemoteHub(Paging):
             hint="Do it on the server's machine, or in its dashboard.",
         )
 
-    def acting_as(self, *, approve: Approver | None = None, interface: str = "") -> Self:
-        """The key decides who the caller is; only who is asked for approvals can differ."""
+    def acting_as(
+        self,
+        *,
+        approve: Approver | None = None,
+        credentials: Mapping[str, str] | None = None,
+        interface: str = "",
+    ) -> Self:
+        """The key decides who the caller is. Their approver and saved credentials can differ."""
         other = copy.copy(self)
         other._approve = approve or self._approve
+        if credentials is not None:
+            other._headers = {k: v for k, v in self._headers.items() if k != PICKS_HEADER}
+            if credentials:
+                other._headers[PICKS_HEADER] = write_picks(credentials)
         return other
 
     async def tools(self, **options: Json) -> Json:

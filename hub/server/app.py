@@ -21,9 +21,9 @@ from hub.base.events import log
 from hub.calls.result import ToolResult
 from hub.server import replies
 from hub.server.access import NOBODY, Role
-from hub.server.routing import PICKS_HEADER, Area, Route, Visit
+from hub.server.routing import Area, Route, Visit
 from hub.server.site import Site
-from hub.team.picks import read_picks
+from hub.team.picks import PICKS_HEADER, read_picks
 
 READMIT_SECONDS = 0.5
 

@@ -37,8 +37,6 @@ Lifespan: TypeAlias = Callable[["Site"], AbstractAsyncContextManager[object]]
 H = TypeVar("H", bound=Handler)
 
 MOST_BODY_BYTES = arguments.MOST_BYTES
-PICKS_HEADER = "Nikhub-Credential"
-"""`CONNECTOR=ID`: the request is about that one of the visitor's saved credentials."""
 REQUIRED = inspect.Parameter.empty
 _NIKCLI_QUERY = "directory"
 """nikcli's clients add it to every request. This server has one project."""

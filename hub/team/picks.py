@@ -7,6 +7,8 @@ from contextlib import AbstractAsyncContextManager
 from hub.base.errors import InvalidInput
 from hub.credentials import AuthStore, Login, Removed, Saved, StoreReport
 
+PICKS_HEADER = "Nikhub-Credential"
+"""`CONNECTOR=ID`: the request is about that one of the visitor's saved credentials."""
 MOST_PICKS = 20
 _MARK = "@"
 _PICK = re.compile(r"\s*([\w-]{1,100})\s*=\s*([\w.-]{1,64})\s*", re.ASCII)
@@ -14,7 +16,16 @@ _PICK = re.compile(r"\s*([\w-]{1,100})\s*=\s*([\w.-]{1,64})\s*", re.ASCII)
 
 def read_picks(text: str) -> dict[str, str]:
     """From `github=work, slack=acme`."""
-    found = [_PICK.fullmatch(part) for part in text.split(",", MOST_PICKS - 1)]
+    return _checked(text.split(",", MOST_PICKS - 1))
+
+
+def write_picks(picks: Mapping[str, str]) -> str:
+    checked = _checked([f"{name}={id_}" for name, id_ in picks.items()])
+    return ",".join(map("=".join, checked.items()))
+
+
+def _checked(parts: list[str]) -> dict[str, str]:
+    found = [*map(_PICK.fullmatch, parts)]
     picks = {match[1]: match[2] for match in found if match}
     if len(picks) < len(found):
         raise InvalidInput(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from hub import Hub
+from hub import Hub, HubError
 from tests.mcp.clients import both_eras, on_http, text
 from tests.server.harness import eventually
 from tests.team import hub_lockers
@@ -95,6 +95,18 @@ async def test_a_call_picks_a_saved_credential_by_id(team, lockers, who):
     assert await account(server, usual | WORK) == "auth_error"
     for wrong in ("work", "l=a,l=b", "l=", "l=a b"):
         assert await account(server, usual | {"Nikhub-Credential": wrong}) == "validation_error"
+
+
+async def test_a_remote_hub_picks_a_saved_credential(team, lockers):
+    server = await team.start({"l": lockers.entry(token=token_of("boss"))})
+    await server.client.put("/connectors/l/auth", json={"secret": token_of("w")}, headers=WORK)
+    async with Hub.connect(server.url, server.key) as remote:
+        work = remote.acting_as(credentials={"l": "work"})
+        hubs = (work, work.acting_as(), work.acting_as(credentials={}), remote)
+        accounts = [(await each.call(LOOK)).data["account"] for each in hubs]
+        assert accounts == ["w", "w", "boss", "boss"]
+        with pytest.raises(HubError, match="CONNECTOR=ID"):
+            remote.acting_as(credentials={"l": "work,m=other"})
 
 
 @both_eras
