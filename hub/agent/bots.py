@@ -1,5 +1,6 @@
 """Answers a mention or a command in its thread. `tasks` and `answer` are a handler of the inbox."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hub.agent.settings import Bot, bot_of
@@ -12,6 +13,8 @@ from hub.store.sessions import LEASE_SECONDS, Turn
 if TYPE_CHECKING:
     from hub.core import Hub
     from hub.webhooks import Job, Received
+
+INTERIM = "Looking into it."
 
 
 async def tasks(hub: "Hub", event: "Received") -> list[str]:
@@ -28,6 +31,7 @@ async def answer(hub: "Hub", job: "Job") -> None:
     confined = hub.acting_as(connectors=bot.connectors, read_only=bot.read_only, approve=None)
     thread = json.digest(event.connector, event.thread or event.id)
     session = await confined.agents.get(bot.agent).session(id=f"bot-{thread}")
+    await _show_life(hub, job)
     # The message is the first thing that the session reads, and the guard must know from where.
     place, where = f"{event.connector}:thread:{event.audience}", dict(event.reply.args)
     hub.services.store.readings.add(
@@ -41,6 +45,15 @@ async def answer(hub: "Hub", job: "Job") -> None:
     mode = max((await session.info())["mode"], "edit", key=MODES.index)
     speaker = hub.acting_as(interface="bot", session=session.id, mode=mode)
     (await speaker.inbox.reply(event, _reply(turn), idempotency_key=job.key)).unwrap()
+
+
+async def _show_life(hub: "Hub", job: "Job") -> None:
+    """Where the platform expects that. If it fails, the answer is still owed."""
+    reply = job.event.reply
+    if reply and reply.interim and job.attempt == 1:
+        event = replace(job.event, reply=replace(reply, args={**reply.args, **reply.interim}))
+        speaker = hub.acting_as(interface="bot", mode="edit")
+        await speaker.inbox.reply(event, INTERIM, idempotency_key=f"{job.key}:interim")
 
 
 def _bot_for(hub: "Hub", event: "Received") -> Bot | None:

@@ -46,6 +46,8 @@ class ReplyTo:
     operation: str
     args: Mapping[str, Json]
     text_argument: str = "text"
+    interim: Mapping[str, Json] | None = None
+    """Further arguments that make it a sign of life, for a platform that expects one at once."""
 
 
 @dataclass(frozen=True, kw_only=True)

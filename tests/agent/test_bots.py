@@ -94,6 +94,9 @@ async def test_a_signed_delivery_is_answered_once_in_its_thread(
     assert len(model.requests) == 1 and model.heard[0][1].endswith("is 2.0 out?")
     [reply] = [request for request in upstream.requests if b"Friday" in request.content]
     assert thread in reply.target + json.dumps(reply.json or reply.form)
+    thoughts = [request for request in upstream.requests if b'"thought"' in request.content]
+    assert len(thoughts) == (platform == "linear")
+    assert all(upstream.requests.index(each) < upstream.requests.index(reply) for each in thoughts)
 
 
 async def test_each_thread_has_its_own_session(model, bot_on, site):

@@ -24,6 +24,8 @@ from hub_linear.api import query
 from hub_linear.connector import LinearSettings
 
 FRESH_SECONDS = 60
+_THOUGHT = {"type": "thought"}
+"""Linear shows a session as unresponsive if it has no activity within 10 seconds."""
 _RENAMING = ("Cycle", "IssueLabel", "Project", "ProjectLabel", "Team", "User", "WorkflowState")
 _WRITTEN_AS = {"labelIds": "labels", "projectMilestoneId": "milestone"}
 """Changed fields whose name in a write is not theirs less `Id`."""
@@ -114,7 +116,7 @@ def _in_session(event: Event) -> Event:
         addressed="direct" if prompt else "mention",
         thread=session["id"],
         url=dig(session, "issue.url"),
-        reply=ReplyTo("linear_answer_agent_session", {"session": session["id"]}, "body"),
+        reply=ReplyTo("linear_answer_agent_session", {"session": session["id"]}, "body", _THOUGHT),
     )
 
 
