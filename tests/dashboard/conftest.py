@@ -72,6 +72,7 @@ def visit(server, browse):
     async def open_at(title, key=server.key, **options):
         page = await browse(f"{server.url}/#key={key}", **options)
         await page.locator("nav").get_by_role("link", name=title).click()
+        await page.get_by_role("heading", level=1, name=title).wait_for()
         return page
 
     return open_at
