@@ -3,19 +3,17 @@
 import asyncio
 import secrets
 import time
-from dataclasses import replace
 
 from hub.base.caller import Caller
 from hub.base.errors import Conflict, ForeignLink, HubError, PermissionDenied, ToolError
 from hub.base.events import log
 from hub.base.json import Json
-from hub.calls import arguments, cursors, guard, shape
-from hub.calls.call import Call, Output
+from hub.calls import arguments, cursors, guard
+from hub.calls.answers import answer
+from hub.calls.call import Call
 from hub.calls.options import Options
-from hub.calls.reads import read
 from hub.calls.result import ToolResult
 from hub.calls.validate import validate
-from hub.calls.writes import Write
 from hub.catalog.live import LiveCatalog
 from hub.catalog.rules import refusal
 from hub.catalog.tools import Tool
@@ -23,8 +21,6 @@ from hub.connections import identity
 from hub.connections.context import CallContext
 from hub.store.log import Logged
 
-MOST_ITEMS = 100_000
-"""`all` stops here, and gives a cursor."""
 RECHECK_SECONDS = 10
 """An older health check is made again before it is held against a call."""
 
@@ -57,7 +53,8 @@ class Path:
             self._emit("started", args=entry.args)
             call = await self._admit(name, cursor)
             with self._services.plugins.around_call(name, call.args):
-                result = await self._answer(call, cursor)
+                result = await answer(call, cursor)
+            await guard.note_reading(call)  # A write's result shows its place's data too.
         except HubError as error:
             result = ToolResult.failure(error)
             if isinstance(error, PermissionDenied) and not error.status and not entry.digest:
@@ -106,58 +103,6 @@ class Path:
             started=cursor.started if cursor else entry.at,
         )
         return self._call
-
-    async def _answer(self, call: Call, cursor: cursors.Cursor | None) -> ToolResult:
-        if cursor and (cursor.part is not None or call.tool.spec.writes):
-            result = ToolResult(data=cursor.part, next=cursor.then)
-        elif call.tool.spec.writes:
-            result = self._shape(call, await Write(call).run())
-        else:
-            result = self._shape(call, await self._read(call, cursor.position if cursor else None))
-        await guard.note_reading(call)  # A write's result shows its place's data too.
-        return result
-
-    async def _read(self, call: Call, position: Json) -> Output:
-        output = await read(call, position)
-        if not call.options.all or not isinstance(output.data, list):
-            return output
-        items, notes = list(output.data), dict.fromkeys(output.notes)
-        while output.position is not None and len(items) < MOST_ITEMS:
-            if call.caller.progress:
-                await call.caller.progress(f"{len(items)} items so far")
-            output = await read(call, output.position)
-            items += output.data
-            notes |= dict.fromkeys(output.notes)
-        return replace(output, data=items, limit=None, notes=list(notes))
-
-    def _shape(self, call: Call, output: Output) -> ToolResult:
-        options, meta = call.options, self._meta
-        terse = options.for_agent
-        data = shape.present(output.data, raw=options.raw, fields=call.fields, terse=terse)
-        if notes := [*output.notes, *(call.fields and shape.unmatched(output.data, call.fields))]:
-            meta["notes"] = notes
-        if (
-            terse
-            and isinstance(data, dict)
-            and call.entry.digest
-            and not (call.fields or options.raw)
-        ):
-            data = shape.without_echoes(data, call.entry.change)
-        if terse and isinstance(data, dict) and "account" in meta:
-            data["acted_as"] = " in ".join(filter(None, (meta["account"], meta.get("workspace"))))
-        data, later = shape.split(data, output.limit, call.settings.max_tokens if terse else None)
-        result = ToolResult(data=data, images=output.images)
-        if later or output.position is not None:
-            cursor = cursors.Cursor(
-                tool=call.tool.name,
-                args=self._entry.args,
-                hash=call.connection.hash,
-                raw=options.raw,
-                started=call.started,
-                position=output.position,
-            )
-            result.next = cursors.issue(self._services.store.shelf, call.caller.user, cursor, later)
-        return result
 
     def _log(self, outcome: str, error: Json, begun: float) -> None:
         entry, meta, contexts = self._entry, self._meta, self._call.contexts if self._call else ()
