@@ -17,7 +17,8 @@ from tests.support.recordings import DATA
 
 TARGETS = ("tasks", "calls", "interfaces", "memory", "start", "commands", "scale")
 PARTS = (*TARGETS, *SCRIPTS)
-GROUPS = {"targets": TARGETS, "scripts": [name for name in SCRIPTS if name != "small_model"]}
+ON_REQUEST = ("reference", "small_model")
+GROUPS = {"targets": TARGETS, "scripts": [name for name in SCRIPTS if name not in ON_REQUEST]}
 PATIENCE = 600
 """Seconds after which a target's part is given up."""
 
@@ -48,6 +49,8 @@ def parse():
     options.parts = [part for name in options.only for part in GROUPS.get(name, [name])]
     if "small_model" in options.parts and not options.model_url:
         parser.error("small_model needs --model-url")
+    if "reference" in options.parts and not (options.peers and options.figma_file):
+        parser.error("reference needs --peers and --figma-file")
     if sys.platform != "linux" or not DATA.is_dir():
         parser.error(f"this needs Linux, and the recordings in {DATA}")
     return options
@@ -55,8 +58,12 @@ def parse():
 
 def measure(name, running, options):
     if name in SCRIPTS:
-        given = {"figma": options.figma_file, "small_model": options.model_url}.get(name)
-        return SCRIPTS[name].measure(name, [given] if given else [])
+        given = {
+            "figma": [options.figma_file],
+            "reference": [options.peers, options.figma_file],
+            "small_model": [options.model_url],
+        }
+        return SCRIPTS[name].measure(name, [each for each in given.get(name, ()) if each])
     module = importlib.import_module(f"benchmarks.targets.{name}")
     return asyncio.run(asyncio.wait_for(module.measure(running), PATIENCE))
 

@@ -49,6 +49,12 @@ SCRIPTS = {
         "Webhooks", "Signed deliveries, a fifth of them repeats, while the server is being killed."
     ),
     "replicas": Script("Replicas", "Several servers on one PostgreSQL database."),
+    "reference": Script(
+        "The reference harness",
+        "The same peers under the black-box harness in `../shared/bench`, with its own upstream and"
+        " an empty home at each start. Its Figma row sets nikhub's outline beside a whole file, so"
+        " it is no like comparison; server-slack reports a failure as a success.",
+    ),
     "small_model": Script(
         "A small model", "Ten tasks on the sandbox; the tasks and their checks are model-written."
     ),
