@@ -13,7 +13,7 @@ from hub.connections.connection import Connection
 from hub.connections.context import CallContext
 from hub.host.signatures import signature_of
 from hub.sdk import Image
-from hub.sdk.operations import Operation
+from hub.sdk.operations import Each, Locator, Operation
 from hub.store.log import Logged
 
 
@@ -41,6 +41,11 @@ class Call:
     @property
     def mode(self) -> str:
         return stricter(self.settings.mode, self.caller.mode or self.settings.mode)
+
+    @property
+    def touches(self) -> Locator | Each | None:
+        """How to tell the resources that the call touches: the operation's way, else its type's."""
+        return (self.operation and self.operation.touches) or self.connection.connector.resources
 
     def context(self, position: Json = None) -> CallContext:
         ctx = CallContext(

@@ -11,7 +11,7 @@ async def check(call: Call, ctx: CallContext) -> None:
     """Refuse a call that reaches outside the fence, or whose target cannot be known."""
     if ctx.fence is None:
         return
-    touches = (call.operation and call.operation.touches) or ctx.connector.resources
+    touches = call.touches
     if isinstance(touches, Each) and not call.tool.spec.writes:
         return
     resources = await touches(ctx) if touches and not isinstance(touches, Each) else None
@@ -26,8 +26,7 @@ async def check(call: Call, ctx: CallContext) -> None:
 
 def sift(call: Call, ctx: CallContext, data: Json) -> Json:
     """Drop the items of a listing that lie outside the fence."""
-    each = call.operation and call.operation.touches
-    if ctx.fence is None or not isinstance(each, Each):
+    if ctx.fence is None or not isinstance(each := call.touches, Each):
         return data
     if not isinstance(data, list):
         raise TypeError("an operation that declares Each must return a list")

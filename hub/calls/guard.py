@@ -22,19 +22,17 @@ MOST_LOOK_UPS = 30
 
 async def note_reading(call: Call) -> None:
     """Label the result with its audience, and remember the place for the session."""
-    audience: str | None
-    if call.connection.connector.audience is None:
-        place, audience = call.connection.name, "private"
-    else:
+    audience: str | None = "private"
+    if call.connection.connector.audience:
         ctx = call.context()
         ctx.offline = call.caller.interface != "agent"
-        place, audience = await _place(call), await _audience(ctx)
+        audience = await _audience(ctx)
     call.meta["audience"] = audience or "unknown"
     made_here = call.entry.change and call.entry.change["before"] is None  # Only its own words.
     if (session := call.caller.session) and not made_here:
         plain = {k: v for k, v in call.values.items() if isinstance(v, str | int | float | None)}
         brief = {k: v[:300] if isinstance(v, str) else v for k, v in plain.items()}
-        readings = call.connection.services.store.readings
+        readings, place = call.connection.services.store.readings, await _place(call)
         readings.add(call.caller.user, session, place, call.connection.name, audience, brief)
 
 
@@ -73,9 +71,11 @@ async def _audiences(call: Call, rows: list[dict[str, Json]]) -> set[str | None]
 
 async def _place(call: Call) -> str:
     """A name for where a call reads or writes, made without the network."""
+    if call.connection.connector.audience is None:  # All of it is private: one place.
+        return call.connection.name
     ctx = call.context()
     ctx.offline = True
-    locate = (call.operation and call.operation.touches) or ctx.connector.resources
+    locate = call.touches
     resources = None
     if locate and not isinstance(locate, Each):
         with contextlib.suppress(Exception):

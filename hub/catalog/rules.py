@@ -1,10 +1,10 @@
 """The rules that forbid a tool outright, in every mode."""
 
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 
 from hub.base.caller import Caller
 from hub.base.errors import PermissionDenied
+from hub.base.patterns import any_match
 from hub.catalog import own
 from hub.catalog.tools import Tool
 
@@ -49,4 +49,4 @@ def _matches(tool: Tool, patterns: Sequence[str]) -> bool:
     """By the tool's name, the operation's, or the operation's without its type."""
     type_ = tool.connection.entry.type if tool.connection else ""
     names = (tool.name, tool.spec.name, tool.spec.name.removeprefix(f"{type_}_"))
-    return any(fnmatchcase(name.casefold(), p.casefold()) for name in names for p in patterns)
+    return any_match(names, patterns)

@@ -8,7 +8,6 @@ import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -17,6 +16,7 @@ from hub.base.caller import LOCAL_USER
 from hub.base.errors import AuthError, DeadlineExceeded, HubError, PermissionDenied, ToolError
 from hub.base.events import log
 from hub.base.json import Json
+from hub.base.patterns import any_match
 from hub.connections import identity
 from hub.connections.connection import Connection
 from hub.connections.signing import TokenSigner
@@ -156,10 +156,7 @@ class CallContext(Context):
 
     def allows(self, resource: Resource) -> bool:
         names = [resource] if isinstance(resource, str) else resource
-        return all(
-            any(fnmatchcase(name.casefold(), p.casefold()) for name in names for p in patterns)
-            for patterns in self.connection.entry.resources
-        )
+        return all(any_match(names, patterns) for patterns in self.connection.entry.resources)
 
     def settings(self, model: type[T]) -> T:
         return cast(T, self.connection.settings)

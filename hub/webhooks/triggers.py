@@ -3,13 +3,13 @@
 import contextlib
 from collections.abc import Mapping
 from dataclasses import fields
-from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from hub.base.errors import ConfigurationError, HubError, did_you_mean
 from hub.base.json import Json
+from hub.base.patterns import any_match
 from hub.config import Config, HubSettings
 from hub.webhooks import quoting
 from hub.webhooks.events import Handler, Job, Received
@@ -128,4 +128,4 @@ def _wrong(settings: HubSettings, name: str, what: str, hint: str | None) -> Con
 
 
 def _fits(name: str, pattern: str) -> bool:
-    return fnmatchcase(name.casefold(), pattern.casefold())
+    return any_match([name], [pattern])
