@@ -199,7 +199,7 @@ class Runtime:
         from hub.webhooks.brake import Brake
         from hub.webhooks.polling import PollFinder
         from hub.webhooks.schedules import ScheduleFinder
-        from hub.webhooks.sockets import Sockets
+        from hub.webhooks.sockets import SocketFinder
         from hub.webhooks.triggers import Triggers
 
         shared = self._inbox_state
@@ -214,7 +214,7 @@ class Runtime:
         finders: list[FeedFinder] = [
             schedules,
             PollFinder(registry, shared.accept),
-            Sockets(registry, shared.accept),
+            SocketFinder(registry, shared.accept),
             functools.partial(posting.find, dispatcher),
         ]
         return Inbox(dispatcher, shared, handlers, finders, handler_argument)

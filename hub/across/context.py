@@ -61,7 +61,7 @@ class ConnectorCalls(SourceContext):
         data = result.unwrap()
         for note in result.meta.get("notes", ()):
             if note not in omit_notes:
-                self.note(note, partial=note.startswith("Could not read"))  # `Context.optional`
+                self.note(note, partial=note.startswith("Could not read"))  # See `Context.note`.
         if result.next and more:
             self.note(f'{operation} has more: hub_more(cursor="{result.next}")', partial=True)
         return data

@@ -145,6 +145,7 @@ class Inquiry:
             return [LookupResult(name, "", [], as_hub_error(error))]
         if first and not lookups:
             self._skipped[name] = None
+        # Started here, so that a cancellation leaves no coroutine that was never awaited.
         started = {what: self._start(lookup) for what, lookup in lookups.items()}
         return await asyncio.gather(*(self._answer(name, *each) for each in started.items()))
 

@@ -23,8 +23,8 @@ _BRANCH = re.compile(r"[\w-]+/(?P<name>[\w.-]+)")
 async def open_link(inquiry: Inquiry, link: str) -> Json:
     """`{item, related}`. Backlinks are searched for while the item is read."""
     references, link = LinkReader(inquiry), link.strip()[:MAX_LINK_LENGTH]
-    whole, inside = references.parse(link), references.within([link])
-    if not (whole or inside):
+    whole = references.parse(link)
+    if not (candidates := whole or references.within([link])):
         broken = [f"{name} could not be asked: {why}" for name, why in inquiry.unloaded.items()]
         raise InvalidInput(
             f"No connector knows {link[:200]!r} as a link or a short reference.",
@@ -32,7 +32,7 @@ async def open_link(inquiry: Inquiry, link: str) -> Json:
             or "Give a link to a connected service, or look for words with hub_find.",
         )
     try:
-        return await _open(inquiry, references, whole or inside)
+        return await _open(inquiry, references, candidates)
     except NotFound:  # A branch such as ada/eng-2-checkout looks like a repository.
         branch = whole and _BRANCH.fullmatch(link)
         if not (tickets := branch and references.within([branch["name"]])):

@@ -294,7 +294,10 @@ class Context(abc.ABC):
 
     @abc.abstractmethod
     def note(self, text: str) -> None:
-        """Tell the caller something about the result, such as what was left out."""
+        """Tell the caller something about the result, such as what was left out.
+
+        Begin with "Could not read" if a part failed. `hub_find` then calls its answer partial.
+        """
 
     @abc.abstractmethod
     def saw(

@@ -4,14 +4,13 @@ import pkgutil
 import time
 from collections.abc import Sequence
 
-from hub.base import json
 from hub.base.errors import ConfigurationError, HubError, InvalidInput, did_you_mean
 from hub.base.json import Json
 from hub.base.patterns import any_match
 from hub.connections.connection import Connection
 from hub.sdk.event_types import EventTypes
-from hub.sdk.webhooks import Delivery, Event
-from hub.webhooks.receivers import receiver_of
+from hub.sdk.webhooks import Event
+from hub.webhooks.receivers import receiver_of, unsigned
 
 
 def types_of(connection: Connection) -> EventTypes | None:
@@ -48,7 +47,7 @@ def read_payload(connection: Connection, name: str, payload: Json) -> Event:
     """The event that a payload stands for, as if it had been delivered under this name."""
     types, receiver = types_of(connection), receiver_of(connection.connector)
     headers = {types.header: name.partition(".")[0]} if types and types.header else {}
-    delivery = Delivery(headers=headers, body=json.encode(payload), now=time.time(), find_key=_none)
+    delivery = unsigned(payload, headers, time.time())
     try:
         if receiver and (event := receiver.read(delivery).event):
             return event
@@ -59,7 +58,3 @@ def read_payload(connection: Connection, name: str, payload: Json) -> Event:
         f"{connection.name} cannot read that payload. {reason}",
         hint="Give a webhook's body, or what `nikhub events show` prints.",
     )
-
-
-async def _none(url: str, id: str) -> None:
-    """Nothing is verified, so no key is needed."""

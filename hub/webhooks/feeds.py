@@ -10,6 +10,8 @@ from typing import TypeAlias
 from hub.base.errors import HubError, StoreError
 from hub.base.events import log
 from hub.base.secrets import redact
+from hub.connections.connection import Connection
+from hub.sdk.webhooks import Receipt
 from hub.store.database import Database
 from hub.store.feeds import LEASE_SECONDS, FeedStatus, FeedStore, HeldFeed
 from hub.store.leases import RENEWALS
@@ -33,6 +35,9 @@ class Feed(abc.ABC):
     async def run(self, held: HeldFeed) -> None:
         """Go on until cancelled. If this ends, it is started again after a growing pause."""
 
+
+Accept: TypeAlias = Callable[[Connection, Receipt], Awaitable[None]]
+"""Stores an event that a feed has brought."""
 
 FeedFinder: TypeAlias = Callable[[], Awaitable[Iterable[Feed]]]
 """Gives the feeds of one kind that the config asks for now."""

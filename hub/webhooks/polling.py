@@ -4,11 +4,10 @@ import asyncio
 import copy
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeAlias, TypedDict
+from typing import TypedDict
 
-from hub.base import json
 from hub.base.errors import AuthError, HubError, StoreError
 from hub.base.events import log
 from hub.base.json import Json
@@ -17,15 +16,13 @@ from hub.connections.connection import Connection
 from hub.connections.registry import ConnectionRegistry
 from hub.connections.service_time import ask_the_time, service_time
 from hub.sdk.polling import REFUSED_SECONDS, Polled, Poller, Watch
-from hub.sdk.webhooks import Delivery, Receipt
+from hub.sdk.webhooks import Receipt
 from hub.store.feeds import FeedStore, HeldFeed
 from hub.webhooks import failures
-from hub.webhooks.feeds import Feed
+from hub.webhooks.feeds import Accept, Feed
 from hub.webhooks.pacing import Pace, PollContext
-from hub.webhooks.receivers import receiver_of
+from hub.webhooks.receivers import receiver_of, unsigned
 from hub.webhooks.watching import POLLED, poller_of, watch_list
-
-Accept: TypeAlias = Callable[[Connection, Receipt], Awaitable[None]]
 
 FIRST_SECONDS = 5
 """How far the first poll looks back, to tell what was there from what comes in the same second."""
@@ -170,9 +167,7 @@ class _Polling:
         """By the receiver's own reader, so that the event is the same as by webhook."""
         receiver = receiver_of(self._connection.connector)
         assert receiver
-        body = json.encode(polled.payload)
-        delivery = Delivery(headers=polled.headers, body=body, now=polled.time, find_key=_no_key)
-        receipt = receiver.read(delivery)
+        receipt = receiver.read(unsigned(polled.payload, polled.headers, polled.time))
         key = f"{POLLED}{watch.place}:{polled.id}"
         event = receipt.event and replace(receipt.event, key=key, second_key=None, time=polled.time)
         return replace(receipt, event=event)
@@ -215,7 +210,3 @@ class _Polling:
             log.warning("Polling of %s: %s", self._connection.name, lines[text])
         self._reported = lines
         await self._database.run(self._held.reporting(redact(" ".join(lines.values())) or None))
-
-
-async def _no_key(url: str, id: str) -> None:
-    """Nothing is signed, so no key is looked for."""

@@ -2,12 +2,15 @@
 
 import functools
 import pkgutil
+from collections.abc import Mapping
 from typing import Any
 
+from hub.base import json
+from hub.base.json import Json
 from hub.sdk.announcements import Announcer
 from hub.sdk.connector import Connector
 from hub.sdk.conversations import Conversations
-from hub.sdk.webhooks import Receiver
+from hub.sdk.webhooks import Delivery, Receiver
 
 
 def receiver_of(connector: Connector) -> Receiver | None:
@@ -25,6 +28,15 @@ def announcer_of(connector: Connector) -> Announcer | None:
     """How the plugin announces waiting writes, if it can."""
     declared = (receiver_of(connector) or Receiver).announcer
     return _made(declared) if declared else None
+
+
+def unsigned(payload: Json, headers: Mapping[str, str], now: float) -> Delivery:
+    """A payload that has come by another way than a webhook, in the form that receivers read."""
+    return Delivery(headers=headers, body=json.encode(payload), now=now, find_key=_no_key)
+
+
+async def _no_key(url: str, id: str) -> None:
+    return None
 
 
 @functools.cache

@@ -3,12 +3,10 @@
 import asyncio
 import contextlib
 import pkgutil
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager
-from typing import TypeAlias
 from urllib.parse import urlsplit
 
-from hub.base import json
 from hub.base.errors import HubError, StoreError
 from hub.base.events import log
 from hub.base.json import Json
@@ -19,16 +17,14 @@ from hub.connections.call_context import CallContext
 from hub.connections.connection import Connection
 from hub.connections.registry import ConnectionRegistry
 from hub.connections.service_time import service_time
-from hub.sdk import Context, Delivery, Receipt, Receiver, Socket, SocketClient, SocketHost, dig
+from hub.sdk import Context, Receipt, Receiver, Socket, SocketClient, SocketHost, dig
 from hub.store.feeds import HeldFeed
 from hub.webhooks import intake
-from hub.webhooks.feeds import Feed
-from hub.webhooks.receivers import receiver_of
-
-Accept: TypeAlias = Callable[[Connection, Receipt], Awaitable[None]]
+from hub.webhooks.feeds import Accept, Feed
+from hub.webhooks.receivers import receiver_of, unsigned
 
 
-class Sockets:
+class SocketFinder:
     """A `FeedFinder` of the connectors whose socket is turned on."""
 
     def __init__(self, registry: ConnectionRegistry, accept: Accept) -> None:
@@ -151,8 +147,7 @@ class _Host(SocketHost):
     def _as_delivered(self, payload: Json) -> Receipt:
         if self._receiver is None:
             raise HubError("Its plugin has no receiver, and gave no reader.")
-        body = json.encode(payload)
-        return self._receiver.read(Delivery(headers={}, body=body, now=self.now, find_key=_no_key))
+        return self._receiver.read(unsigned(payload, {}, self.now))
 
     async def store(self, receipt: Receipt) -> None:
         try:
@@ -185,7 +180,3 @@ class _Host(SocketHost):
             self._last_warning = text
             log.warning("%s: %s", self._title, text)
             self._database.run_later(self._held.warning(text))
-
-
-async def _no_key(url: str, id: str) -> None:
-    """What comes by a socket is not signed."""

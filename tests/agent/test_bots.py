@@ -8,7 +8,8 @@ from hub.webhooks import failures
 from hub_github.sandbox import sandbox
 from tests.agent import planted
 from tests.agent.scripted import Broken, Call, github
-from tests.server.harness import eventually, hosted
+from tests.server.harness import hosted
+from tests.support.waiting import eventually
 from tests.webhooks import senders
 
 ANSWER = "Not before Friday."

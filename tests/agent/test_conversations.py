@@ -16,8 +16,9 @@ from hub.webhooks import failures
 from tests.agent import planted
 from tests.agent.scripted import Call, github
 from tests.agent.slack_threads import Threads
+from tests.support.waiting import eventually
 from tests.webhooks import senders
-from tests.webhooks.announcing import BEN, EVE, SLACK, until
+from tests.webhooks.announcing import BEN, EVE, SLACK
 
 FILE_IT = github("create_issue", title="Checkout fails")
 
@@ -165,7 +166,7 @@ async def test_an_answer_streams_into_one_message_and_pings_nobody(bot, slack, w
     hub = await bot()
     answering = asyncio.create_task(ask(hub, slack.mention("go")))
     writing("Tell <!channel> that ")
-    await until(lambda: slack.appended)
+    await eventually(lambda: slack.appended)
     writing("it is out.")
     writing(None)
     await answering
@@ -180,7 +181,7 @@ async def test_an_answer_streams_into_one_message_and_pings_nobody(bot, slack, w
 async def test_a_reader_can_stop_a_streamed_answer(bot, slack, writing):
     answering = asyncio.create_task(ask(await bot(), slack.mention("go")))
     writing("So far ")
-    await until(lambda: slack.appended)
+    await eventually(lambda: slack.appended)
     slack.is_stopped = True
     writing("and no further ")
     await answering

@@ -2,7 +2,8 @@ import pytest
 
 from hub.base import json
 from tests.agent.scripted import Broken, github
-from tests.server.harness import AGENT, OTHER, eventually, hosted
+from tests.server.harness import AGENT, OTHER, hosted
+from tests.support.waiting import eventually
 
 COMMENT = github("add_comment", number=2, body="On it.")
 

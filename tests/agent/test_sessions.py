@@ -7,8 +7,8 @@ from hub.base.errors import Conflict, InvalidInput, NotFound
 from hub.store import sessions
 from hub.testing import Answer
 from tests.agent.scripted import KEY, Broken, Call, github
-from tests.server.harness import eventually
 from tests.support.clock import YEAR, pass_time, wrong_date
+from tests.support.waiting import eventually
 
 RETITLE = github("update_issue", number=1, title="New")
 

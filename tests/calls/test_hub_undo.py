@@ -7,8 +7,8 @@ import threading
 import pytest
 
 from hub.store import idempotency
-from tests.calls.test_repeats import until
 from tests.calls.test_writes import CREATE
+from tests.support.waiting import eventually
 
 AUTO = {"mode": "auto"}
 
@@ -132,7 +132,7 @@ async def test_a_repeat_after_a_timeout_undoes_no_second_write(
     route = upstream.patch("/books/work/notes/2")
     route.handles(lambda sent: answer.wait(30) and service.update(sent))
     first = asyncio.create_task(call("hub_undo"))
-    await until(lambda: len(service.writes) == 3)
+    await eventually(lambda: len(service.writes) == 3)
     if cancels:
         first.cancel()
         answer.set()
@@ -140,7 +140,7 @@ async def test_a_repeat_after_a_timeout_undoes_no_second_write(
         while not await hub.log(undoes=latest, outcome="ok"):
             await asyncio.sleep(0.01)
     repeat = asyncio.create_task(call("hub_undo"))
-    await until(lambda: cancels or waiting)
+    await eventually(lambda: cancels or waiting)
     answer.set()
     assert "not sent again" in (await repeat).text
     await asyncio.wait([first])

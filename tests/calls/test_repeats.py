@@ -15,13 +15,9 @@ from hub.testing import Upstream
 from hub.testing.exchange import Answer
 from tests.calls.notes import Service
 from tests.calls.test_writes import CREATE, NEW, NOTE, NOTES, UPDATE, texts
+from tests.support.waiting import eventually
 
 ROTATED = "notes-token-rotated-0123"
-
-
-async def until(condition):
-    while not condition():
-        await asyncio.sleep(0.01)
 
 
 async def test_a_key_is_not_replayed_for_another_server(hub, open_hub):
@@ -94,7 +90,7 @@ async def test_a_twin_sent_during_the_look_up_is_not_taken_for_this_write(hub, s
     upstream.post(NOTES).drops().handles(service.create)
     look_up = upstream.get(NOTES).handles(lambda r: twin_landed.wait(30) and service.list(r))
     lost = asyncio.create_task(hub.call(*CREATE))
-    await until(lambda: look_up.requests)
+    await eventually(lambda: look_up.requests)
     assert (await hub.call(*CREATE)).success
     twin_landed.set()
     assert (await lost).error["type"] == "outcome_unknown"

@@ -9,8 +9,8 @@ import pytest
 
 from hub.store import idempotency
 from hub.testing import Answer
-from tests.calls.test_repeats import until
 from tests.calls.test_writes import CREATE, NOTES, texts
+from tests.support.waiting import eventually
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ async def test_the_repeat_of_a_cancelled_write_gets_its_result(
     hub, open_hub, service, answer, first, second, expected
 ):
     attempt = create(hub, first)
-    await until(lambda: service.writes)
+    await eventually(lambda: service.writes)
     attempt.cancel()
     answer.set()
     other = await open_hub()
@@ -52,7 +52,7 @@ async def test_a_repeat_while_the_first_is_slow_is_a_retry(hub, service, answer,
 
     monkeypatch.setattr(idempotency.IdempotencyKeys, "retrying", noting)
     first = create(hub)
-    await until(lambda: service.writes)
+    await eventually(lambda: service.writes)
     second = create(hub)
     await noted.wait()
     answer.set()
@@ -70,7 +70,7 @@ async def test_writes_that_are_sent_together_or_in_turn_all_go_out(hub, service,
 async def test_a_cancelled_write_that_was_undone_is_made_anew(open_hub, service, answer):
     hub = await open_hub(hub={"mode": "bypass"})
     attempt = create(hub)
-    await until(lambda: service.writes)
+    await eventually(lambda: service.writes)
     attempt.cancel()
     answer.set()
     while not (landed := await hub.log(writes=True, outcome="ok")):

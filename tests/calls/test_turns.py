@@ -10,7 +10,7 @@ from hub import Hub
 from hub.sdk import Change, Connector, Context, Overwrite
 from hub.store import turns
 from hub.store.sightings import thing_named
-from tests.server.harness import eventually
+from tests.support.waiting import eventually
 
 pads = Connector("pads", base_url="https://pads.example")
 PATH = "/books/work/notes/{id}"

@@ -14,7 +14,8 @@ from hub.server import running
 from tests.mcp.clients import names
 from tests.oauth.apps import RemoteApp, query_of
 from tests.server import hub_desk
-from tests.server.harness import PATIENCE, eventually, hosted
+from tests.server.harness import PATIENCE, hosted
+from tests.support.waiting import eventually
 
 expect = pytest.importorskip("playwright.async_api", reason="Playwright is not installed.").expect
 pytestmark = pytest.mark.asyncio(loop_scope="module")

@@ -1,12 +1,12 @@
 """docs/recipes/daily-briefing.md, run as it is written, on the sandbox."""
 
 import sqlite3
-import time
 from contextlib import closing, suppress
 
 from tests.docs.pages import fences, nikhub_commands, shell_lines
 from tests.server.harness import serving
 from tests.support import ROOT
+from tests.support.waiting import wait_for
 
 PAGE = ROOT / "docs" / "recipes" / "daily-briefing.md"
 SHIFTED_CLOCK = """
@@ -18,11 +18,6 @@ time.time = lambda now=time.time: now() + os.path.exists("a-week-on") * 7 * 8640
 def briefings(nikhub):
     history = nikhub("--sandbox", "call", "slack_slack_get_history", "channel=@ada", "--json")
     return [m["text"] for m in history.json["data"] if "Waiting for you on" in m["text"]]
-
-
-def wait_for(condition):
-    while not condition():
-        time.sleep(0.2)
 
 
 def test_the_recipe(nikhub, tmp_path):

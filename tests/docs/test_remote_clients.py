@@ -11,7 +11,7 @@ from tests.mcp.clients import MODERN, on_http, text
 from tests.oauth.apps import PUBLIC, RemoteApp, query_of
 from tests.server.harness import PATIENCE, bearer, serving
 from tests.support import ROOT
-from tests.team.conftest import until
+from tests.support.waiting import eventually
 
 RECIPE = ROOT / "docs/recipes/claude-ai-and-chatgpt.md"
 CALLBACKS = {
@@ -52,7 +52,7 @@ async def test_the_recipe(nikhub, upstream, host):
             async def is_refused():
                 return not await app.works(tokens)
 
-            await until(is_refused)
+            await eventually(is_refused)
 
 
 @pytest.mark.parametrize("config", fences(ROOT / "docs/remote-clients.md", "json"))

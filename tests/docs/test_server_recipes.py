@@ -1,6 +1,5 @@
 """The recipes that start a server: a Slack bot, a Linear label and a team."""
 
-import time
 from urllib.parse import parse_qs
 
 import pytest
@@ -16,6 +15,7 @@ from tests.server.harness import PATIENCE, serving
 from tests.support import ROOT
 from tests.support.changing import ChangingLinear
 from tests.support.slack_socket import APP_TOKEN, SlackSocket
+from tests.support.waiting import wait_for
 from tests.webhooks import senders
 from tests.webhooks.announcing import ADA, BEN
 
@@ -26,14 +26,6 @@ RECIPES = ROOT / "docs" / "recipes"
 def other():
     with Upstream() as upstream:
         yield upstream
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not (value := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return value
 
 
 def steps(name):

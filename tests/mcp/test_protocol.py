@@ -8,8 +8,9 @@ import pytest
 from mcp import MCPError
 
 from tests.mcp.clients import LEGACY, MODERN, both_eras, names, on_http, text
-from tests.server.harness import AGENT, OTHER, PATIENCE, eventually
+from tests.server.harness import AGENT, OTHER, PATIENCE
 from tests.server.hub_desk import PIXEL
+from tests.support.waiting import eventually
 
 
 @both_eras

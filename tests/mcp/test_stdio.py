@@ -13,7 +13,8 @@ import pytest
 from tests.mcp.clients import LEGACY, MODERN, both_eras, names, on_stdio, text
 from tests.mcp.test_approvals import DELETE, Person
 from tests.plugins.mcp.test_stdio import COMMAND
-from tests.server.harness import PATIENCE, TOKEN, eventually
+from tests.server.harness import PATIENCE, TOKEN
+from tests.support.waiting import eventually
 
 ENVELOPE = {
     "io.modelcontextprotocol/protocolVersion": "2026-07-28",

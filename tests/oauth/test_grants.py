@@ -10,7 +10,8 @@ from hub.team import keys
 from hub.team.oauth import grants
 from tests.oauth.apps import PUBLIC, RemoteApp, query_of
 from tests.server.harness import PATIENCE, bearer
-from tests.team.conftest import new_key_of, until
+from tests.support.waiting import eventually
+from tests.team.conftest import new_key_of
 
 
 def run(server, statement):
@@ -181,7 +182,7 @@ async def test_two_replicas_share_every_step_and_may_race(pair):
     async with b.server.client.stream("GET", "/mcp", headers=headers) as stream:
         await a.server.client.delete(f"/keys/{key['id']}")
         await asyncio.wait_for(stream.aread(), PATIENCE)
-    await until(lambda: has_ended(b, tokens))
+    await eventually(lambda: has_ended(b, tokens))
 
     code = await a.code()
     redeemed = await asyncio.gather(a.redeem(code), b.redeem(code))
@@ -198,4 +199,4 @@ async def test_an_outage_of_the_database_signs_nobody_out(pair, postgres):
     async def is_refreshed():
         return "access_token" in await app.refresh(tokens)
 
-    await until(is_refreshed)
+    await eventually(is_refreshed)

@@ -6,14 +6,8 @@ import time
 
 from hub.store.feeds import FeedStore
 from hub.webhooks.polling import feed_name
-from tests.server.harness import PATIENCE
+from tests.support.waiting import eventually
 from tests.webhooks.senders import SECRET, SENDERS
-
-
-async def until(condition):
-    async with asyncio.timeout(PATIENCE * 3):
-        while not await condition():
-            await asyncio.sleep(0.02)
 
 
 @contextlib.asynccontextmanager
@@ -47,10 +41,11 @@ class Watching:
         wanted = self._rounds() + 1
 
         async def is_done():
-            return self._rounds() >= wanted
+            # A job that is stopped midway would stay claimed for some seconds.
+            return self._rounds() >= wanted and not await self.hub.inbox.events(state="pending")
 
         async with working(self.hub):
-            await until(is_done)
+            await eventually(is_done)
         return await self.news()
 
     async def deliver(self, hooks=None):

@@ -7,8 +7,9 @@ import pytest
 
 from hub.base import json
 from hub.sdk import dig
-from tests.polling.rig import Watching, gist, names, until
+from tests.polling.rig import Watching, gist, names
 from tests.support import gitea as real
+from tests.support.waiting import eventually, wait_for
 from tests.webhooks.senders import SECRET, hex_hmac
 
 HOOKS = ("push", "issues", "issue_comment", "pull_request", "release")
@@ -28,7 +29,7 @@ def repo(gitea_server):
 
 def has_listed(repo, ref):
     """Waits for a push to get through Gitea's queue, so that it is history to the first poll."""
-    real.until(
+    wait_for(
         lambda: any(r["ref_name"] == ref and r["content"] for r in repo("get", "/activities/feeds"))
     )
 
@@ -53,7 +54,7 @@ class Hooks:
         repo("post", "/hooks", type="gitea", active=True, events=HOOKS, config=config)
 
     def wait_for(self, count):
-        real.until(lambda: len(self._route.requests) >= count)
+        wait_for(lambda: len(self._route.requests) >= count)
 
     def count(self):
         return len(self._route.requests)
@@ -118,7 +119,7 @@ async def poll_for(hub, count):
         events.extend(await hub.poll())
         return len(events) >= count
 
-    await until(has_all)
+    await eventually(has_all)
     return events
 
 

@@ -14,7 +14,8 @@ from hub.sdk import Connector, Happening, dig
 from hub.store.feeds import SQL
 from hub.store.happenings import came_already
 from hub.webhooks import pacing
-from tests.polling.rig import names, status_of, until, working
+from tests.polling.rig import names, status_of, working
+from tests.support.waiting import eventually
 from tests.webhooks.fixtures import handle
 from tests.webhooks.senders import SENDERS
 
@@ -53,7 +54,7 @@ async def test_a_place_that_is_watched_again_replays_nothing(watching, github, t
         return await database.run(SQL("SELECT 1 FROM feeds WHERE position = 'null'"))
 
     async with working(hub):
-        await until(is_forgotten)
+        await eventually(is_forgotten)
     github.open_issue("While nothing was watched")
     github.wait(60)
     assert await (await watching(github, **state)).poll() == []
@@ -101,7 +102,7 @@ async def test_replicas_poll_as_one_and_run_a_trigger_once(hub_of, github, round
 
     async def after(more):
         wanted = rounds() + more
-        await until(lambda: asyncio.sleep(0, rounds() >= wanted))
+        await eventually(lambda: asyncio.sleep(0, rounds() >= wanted))
 
     for hub in hubs:
         handle(hub, run)
@@ -113,7 +114,7 @@ async def test_replicas_poll_as_one_and_run_a_trigger_once(hub_of, github, round
     github.open_issue("Two")
     async with working(hubs[1]):
         await after(3)
-        await until(lambda: asyncio.sleep(0, len(ran) >= 2))
+        await eventually(lambda: asyncio.sleep(0, len(ran) >= 2))
     await hubs[1].inbox.drain()
     assert sorted(ran) == ["One", "Two"]
 
@@ -134,7 +135,7 @@ async def test_polling_leaves_the_last_of_a_quota_alone(hub_of, github, upstream
         )
 
     async with working(hub):
-        await until(waits)
+        await eventually(waits)
     assert len([each for each in upstream.requests if "/repos/" in each.path]) == 1
 
 

@@ -86,12 +86,6 @@ async def hosted(hub, *more_areas, listener=None):
             await task
 
 
-async def eventually(condition):
-    async with asyncio.timeout(PATIENCE):
-        while not condition():
-            await asyncio.sleep(0.01)
-
-
 class Desk:
     """The service behind the `desk` plugin, as the connector `d`."""
 

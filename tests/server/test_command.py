@@ -11,7 +11,8 @@ import httpx
 import pytest
 
 from tests.mcp.clients import LEGACY, MODERN, on_http
-from tests.server.harness import PATIENCE, TOKEN, bearer, eventually, serving
+from tests.server.harness import PATIENCE, TOKEN, bearer, serving
+from tests.support.waiting import eventually
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="Windows ends a process outright.")
 

@@ -18,7 +18,7 @@ from hub.store.sqlite import SQLite
 from hub.team.keys import Limits
 from tests.calls.test_writes import CREATE, NOTES, UPDATE
 from tests.store.conftest import store_check, store_of
-from tests.team.conftest import until
+from tests.support.waiting import eventually
 
 BOOK = ("n_notes_get_book", {"book": "work"})
 unix_only = pytest.mark.skipif(sys.platform == "win32", reason="Windows keeps an open file.")
@@ -108,7 +108,7 @@ async def test_a_database_that_is_emptied_is_made_again(start, postgres):
     async def is_cached():
         return (await hub.call(*BOOK)).meta["cache"] == "hit"
 
-    await until(is_cached)
+    await eventually(is_cached)
 
 
 async def test_a_missing_table_is_damage(start, database, service):

@@ -13,7 +13,6 @@ import shutil
 import socket
 import subprocess
 import tempfile
-import time
 from base64 import b64encode
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -25,11 +24,11 @@ from filelock import FileLock
 
 from tests.support.downloads import DOWNLOADS
 from tests.support.isolation import REAL_ENVIRON
+from tests.support.waiting import wait_for
 
 VERSION = "1.25.5"
 USERS = ("ada", "grace", "linus")
 PASSWORD = "made-up-for-tests"
-PATIENCE_SECONDS = 120
 MAX_PAGE = 20
 """Less than the usual 50, so that a client which counts on that loses rows."""
 CONFIG = """\
@@ -225,7 +224,7 @@ def running():
             httpx.Client(base_url=f"{site}/api/v1", trust_env=False, timeout=120) as client,
         ):
             try:
-                until(lambda: _answers(client, process, folder / "log.txt"))
+                wait_for(lambda: _answers(client, process, folder / "log.txt"))
                 gitea = Gitea(site, client)
                 for login, token in tokens.items():
                     setattr(gitea, login, Account(client, token))
@@ -234,15 +233,6 @@ def running():
                 yield gitea
             finally:
                 process.kill()
-
-
-def until(look):
-    """What `look` gives once that is true. Gitea does much of its work in queues."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not (found := look()):
-        assert time.monotonic() < deadline, "Gitea did not get there in time."
-        time.sleep(0.05)
-    return found
 
 
 def _prepare(command, options):

@@ -10,7 +10,7 @@ from slack_sdk.socket_mode import SocketModeClient
 from slack_sdk.socket_mode.response import SocketModeResponse
 
 from tests.support.slack_socket import APP_TOKEN, SlackSocket
-from tests.webhooks.announcing import until
+from tests.support.waiting import eventually
 from tests.webhooks.senders import slack
 
 
@@ -66,10 +66,10 @@ def test_only_an_event_is_sent_again(socket, sdk):
 
 @pytest.mark.parametrize("end", [SlackSocket.disconnect, SlackSocket.drop])
 async def test_the_sdk_opens_another_socket_when_one_ends(socket, sdk, end):
-    await until(lambda: socket.sockets)
+    await eventually(lambda: socket.sockets)
     first = socket.sockets[0]
     end(socket)
-    await until(lambda: socket.sockets and first not in socket.sockets)
+    await eventually(lambda: socket.sockets and first not in socket.sockets)
     socket.send(payload := slack.message("Hello"))
     assert sdk[1].get(timeout=60).payload == payload
 

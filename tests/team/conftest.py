@@ -1,4 +1,3 @@
-import asyncio
 import warnings
 from contextlib import AsyncExitStack
 
@@ -6,7 +5,7 @@ import pytest
 
 from hub import Hub
 from hub.team.encryption import VARIABLE, new_key
-from tests.server.harness import PATIENCE, bearer, hosted
+from tests.server.harness import bearer, hosted
 from tests.team import hub_lockers
 from tests.team.issuer import Issuer
 from tests.team.lockers import Lockers, token_of
@@ -105,11 +104,3 @@ async def new_key_of(server, headers=None, **fields):
     made = await server.client.post("/keys", json={"name": "bot"} | fields, headers=headers)
     assert made.status_code == 201, made.text
     return made.json()["id"], bearer(made.json()["token"])
-
-
-async def until(attempt):
-    """Repeat an async attempt until it gives something."""
-    async with asyncio.timeout(PATIENCE):
-        while not (found := await attempt()):
-            await asyncio.sleep(0.05)
-    return found

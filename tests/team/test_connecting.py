@@ -10,7 +10,8 @@ from hub.testing import Answer
 from tests.oauth.apps import PUBLIC, query_of
 from tests.plugins.mcp.hosted import Hosted
 from tests.server.harness import hosted
-from tests.team.conftest import call, new_key_of, until
+from tests.support.waiting import eventually
+from tests.team.conftest import call, new_key_of
 from tests.team.signing_in import come_back, leave
 from tests.team.vendors import APP, PATHS, Vendor
 
@@ -106,7 +107,7 @@ async def test_a_sign_in_begun_on_one_replica_ends_on_another(serve, github, pos
     async def is_known():
         return (await report(a, ada))["account"] == "ada"
 
-    await until(is_known)
+    await eventually(is_known)
 
 
 async def test_an_answer_serves_only_the_person_tab_and_connector_that_asked(serve, github):

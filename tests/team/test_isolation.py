@@ -26,7 +26,8 @@ from tests.agent.scripted import Model
 from tests.mcp.clients import MODERN, both_eras, on_http
 from tests.oauth.apps import PUBLIC, RemoteApp
 from tests.plugins.mcp.hosted import Hosted
-from tests.team.conftest import call, new_key_of, until
+from tests.support.waiting import eventually
+from tests.team.conftest import call, new_key_of
 from tests.team.drill import WEBHOOK_SECRET, delivery
 from tests.team.lockers import token_of
 from tests.team.schemas import every_schema, tables_of
@@ -365,7 +366,7 @@ async def test_every_table_is_put_to_work_on_postgresql(scene, team, postgres):
     async def is_handled():
         return postgres.ask("SELECT 1 FROM jobs WHERE handler <> '' AND state = 'done'", url)
 
-    await until(is_handled)
+    await eventually(is_handled)
     await FeedStore(server.site.hub._runtime.services.store.database).take("a feed")
     database, told = server.site.hub._runtime.services.store.database, [Happening("a label", 1.5)]
     assert not await came_already(database, "gh", "by webhook", told, delivered=2.5)

@@ -11,7 +11,8 @@ from hub.team import openid
 from hub.team.openid_settings import OidcSettings
 from tests.oauth.apps import KEYLESS, PUBLIC, RemoteApp, query_of
 from tests.server.harness import bearer
-from tests.team.conftest import call, new_key_of, until
+from tests.support.waiting import eventually
+from tests.team.conftest import call, new_key_of
 from tests.team.lockers import token_of
 from tests.team.signing_in import SECRET, Provider, at_gitea, come_back, gitea_app, leave
 
@@ -65,7 +66,7 @@ async def test_gitea_signs_people_in_across_two_replicas(team, postgres, gitea_s
         return (await b.client.get("/whoami", headers=grace)).status_code == 401
 
     assert (await a.client.delete("/sign-in", headers=grace)).json() == {"ended": True}
-    await until(has_ended)
+    await eventually(has_ended)
 
 
 async def test_a_session_is_a_user_whose_keys_and_grants_outlive_it(start, issuer):

@@ -7,7 +7,8 @@ import pytest
 
 from hub.credentials import Login
 from tests.mcp.clients import LEGACY, MODERN, on_http, text
-from tests.team.conftest import call, new_key_of, until
+from tests.support.waiting import eventually
+from tests.team.conftest import call, new_key_of
 from tests.team.drill import drill
 from tests.team.lockers import token_of
 
@@ -40,9 +41,9 @@ async def test_a_login_and_a_logout_reach_the_other_replica(pair, team, who):
 
     assert await is_signed_in(False)
     await a.client.put("/connectors/l/auth", json={"secret": token_of("me")}, headers=headers)
-    await until(lambda: is_signed_in(True))
+    await eventually(lambda: is_signed_in(True))
     await a.client.delete("/connectors/l/auth", headers=headers)
-    await until(lambda: is_signed_in(False))
+    await eventually(lambda: is_signed_in(False))
 
 
 async def test_approvals_cursors_keys_and_invalidation_cross_over(pair, team, lockers):
@@ -56,21 +57,21 @@ async def test_approvals_cursors_keys_and_invalidation_cross_over(pair, team, lo
         "type"
     ] == "approval_required"
     pile = await call(a, LOOK, agent, "?forAgent", at="pile")
-    assert (await until(lambda: succeeded(b, "hub_more", agent, cursor=pile["next"])))["data"]
+    assert (await eventually(lambda: succeeded(b, "hub_more", agent, cursor=pile["next"])))["data"]
 
     async def is_cached(expected):
         return ((await call(b, LOOK, alice))["meta"]["cache"] == "hit") == expected
 
     await asyncio.sleep(0.5)  # For the write's own invalidation to have passed.
-    await until(lambda: is_cached(True))
+    await eventually(lambda: is_cached(True))
     await a.client.post("/connectors/l/invalidate", headers=alice)
-    await until(lambda: is_cached(False))
+    await eventually(lambda: is_cached(False))
 
     async def is_refused():
         return (await b.client.get("/whoami", headers=agent)).status_code == 401
 
     await a.client.delete(f"/keys/{id_}", headers=alice)
-    await until(is_refused)
+    await eventually(is_refused)
 
 
 async def succeeded(*arguments, **args):
@@ -132,7 +133,7 @@ async def test_while_the_database_is_away_reads_go_on_and_writes_are_not_sent(
     assert "not sent" in refused["error"]["message"] and not lockers.things
     assert (await a.client.get("/readyz")).json() == {"ready": False, "reason": "database"}
     await asyncio.to_thread(postgres.start)
-    await until(lambda: succeeded(a, "l_lockers_put", agent, thing="x"))
+    await eventually(lambda: succeeded(a, "l_lockers_put", agent, thing="x"))
     assert (await a.client.get("/readyz")).status_code == 200
     log = (await a.client.get("/users/alice/log")).json()
     assert {"at": "floor"} in [entry["args"] for entry in log]

@@ -15,7 +15,7 @@ from hub.store.log_entry import LogEntry
 from hub.store.session_reads import SessionRead
 from hub.store.sqlite import SQLite
 from tests.support.clock import ageing
-from tests.team.conftest import until
+from tests.support.waiting import eventually
 from tests.team.postgres import PASSWORD, free_port
 from tests.team.schemas import every_schema
 
@@ -159,7 +159,7 @@ async def test_a_user_invalidates_only_their_own_caches(connect, database):
     async def changed():
         return [user for user in before if there.generations.of("type:x", user) != before[user]]
 
-    assert await until(changed) == ["u"]
+    assert await eventually(changed) == ["u"]
 
 
 async def test_a_restart_heals_and_loses_nothing_that_was_waiting(connect, postgres):
@@ -176,13 +176,13 @@ async def test_a_restart_heals_and_loses_nothing_that_was_waiting(connect, postg
     await asyncio.sleep(0.6)
     assert store.generations.of("x") == before
     await asyncio.to_thread(postgres.start)
-    assert await until(lambda: other.log.find("u"))
+    assert await eventually(lambda: other.log.find("u"))
     await other.database.run(other.generations.advancing("x"))
 
     async def has_noticed():
         return store.generations.of("x") != before
 
-    await until(has_noticed)
+    await eventually(has_noticed)
 
 
 def test_after_a_long_outage_nothing_remembered_is_relied_on(connect, postgres, monkeypatch):

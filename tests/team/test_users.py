@@ -8,7 +8,7 @@ import pytest
 from hub import Hub, HubError
 from hub.base.json import digest
 from tests.mcp.clients import both_eras, on_http, text
-from tests.server.harness import eventually
+from tests.support.waiting import eventually
 from tests.team import hub_lockers
 from tests.team.conftest import call, new_key_of
 from tests.team.lockers import token_of

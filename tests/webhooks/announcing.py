@@ -3,7 +3,6 @@
 Requests are checked against Slack's reference, and blocks by the models of its SDK.
 """
 
-import asyncio
 import itertools
 import time
 from copy import deepcopy
@@ -131,11 +130,3 @@ def parts(message):
     lines = [b["elements"][0]["elements"] for b in message["blocks"] if b["type"] != "actions"]
     assert {element["type"] for line in lines for element in line} == {"text"}
     return ["".join(element["text"] for element in line) for line in lines]
-
-
-async def until(condition):
-    """Wait for a function, plain or async, to give something. The test's timeout ends the wait."""
-    while True:
-        if value := await value if asyncio.iscoroutine(value := condition()) else value:
-            return value
-        await asyncio.sleep(0.02)

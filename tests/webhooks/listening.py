@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from hub.webhooks import feeds
-from tests.webhooks.announcing import until
+from tests.support.waiting import eventually
 
 
 class Listening:
@@ -43,7 +43,7 @@ async def feed_of(hub, condition):
         [feed] = [each for each in await hub.inbox.feeds() if each.name.startswith("socket:")]
         return condition(feed) and feed
 
-    return await until(status)
+    return await eventually(status)
 
 
 async def problem_of(hub):

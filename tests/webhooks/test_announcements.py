@@ -20,6 +20,7 @@ from hub.webhooks import worker
 from hub.webhooks.approvals import posting, wording
 from hub_slack.announcements import SlackAnnouncer
 from tests.support.clock import pass_time
+from tests.support.waiting import eventually
 from tests.team.conftest import _cluster, database, postgres  # noqa: F401
 from tests.webhooks.announcing import (
     ADA,
@@ -31,7 +32,6 @@ from tests.webhooks.announcing import (
     Workspace,
     labels,
     parts,
-    until,
 )
 
 SEND = "slack_slack_send_message"
@@ -96,7 +96,7 @@ async def announced(hub, workspace, text="Deploying."):
 
 
 async def message_of(workspace, id):
-    return (await until(lambda: [m for m in workspace.announcements if id in m["text"]]))[0]
+    return (await eventually(lambda: [m for m in workspace.announcements if id in m["text"]]))[0]
 
 
 async def press(hub, *clicks):
@@ -107,24 +107,24 @@ async def press(hub, *clicks):
         states = [(await hub.inbox.event(answer.event))["state"] for answer in answers]
         return "pending" not in states and states
 
-    return await until(handled)
+    return await eventually(handled)
 
 
 async def closed(message):
-    await until(lambda: not labels(message))
+    await eventually(lambda: not labels(message))
     return parts(message)[0]
 
 
 async def test_a_click_lets_a_triggers_job_go_on(start, workspace):
     hub, _replica = await start(**RELAY), await start(**RELAY)
     await SLACK.send(hub, SLACK.message("hello", user=EVE))
-    [message] = await until(lambda: workspace.announcements)
+    [message] = await eventually(lambda: workspace.announcements)
     _, asker, preview, footer = parts(message)
     assert asker == f"Asked by {EVE} on slack via triggers.relay" and '"Relayed."' in preview
     assert labels(message) == ["Approve", "Deny"] and "it is sent" in footer
     await press(hub, workspace.click(message, "Approve"))
     assert await closed(message) == f"Approved by ada ({ADA}) on slack"
-    assert await until(lambda: workspace.others) == ["Relayed."]
+    assert await eventually(lambda: workspace.others) == ["Relayed."]
     assert parts(message)[2] == preview and len(workspace.announcements) == 1
     [record] = await hub.approvals(ended=True)
     assert record.decided_by == f"ada ({ADA}) on slack" and workspace.whispers == []
@@ -136,10 +136,10 @@ async def test_an_announcement_is_logged_and_sets_nothing_off(start, workspace):
     id, message = await announced(hub, workspace)
     echo = await SLACK.send(hub, SLACK.callback(message))
     await hub.inbox.drain()
-    await until(lambda: hub.inbox.events(state="done"))
+    await eventually(lambda: hub.inbox.events(state="done"))
     assert (await hub.inbox.event(echo.event))["jobs"] == []
     assert [each.id for each in await hub.approvals()] == [id]
-    logged = await until(lambda: hub.log(writes=True, outcome="ok"))
+    logged = await eventually(lambda: hub.log(writes=True, outcome="ok"))
     assert [each["interface"] for each in logged] == ["approvals"]
 
 
@@ -223,7 +223,7 @@ async def test_an_edited_announcement_decides_nothing(start, workspace, change):
     assert "no longer counts" in await closed(message) and "Something bad." in parts(message)[2]
     [waiting] = await hub.approvals()
     await hub.decide(waiting.id, approved=False)
-    await until(lambda: parts(message)[0].startswith("Denied"))
+    await eventually(lambda: parts(message)[0].startswith("Denied"))
 
 
 @on_sqlite
@@ -283,14 +283,14 @@ async def test_a_failed_post_is_reported_and_retried(start, workspace):
         async def reported():
             return "archived" in (await trouble(hub) or "")
 
-        await until(reported)
+        await eventually(reported)
         assert "announced" not in (await ask(hub)).error["hint"]
         workspace.failures = []
 
         async def recovered():
             return not await trouble(hub)
 
-        await until(recovered)
+        await eventually(recovered)
         assert len(workspace.announcements) == 1
         hint = (await ask(hub)).error["hint"]
         assert "announced in #approvals on slack" in hint and "repeat this same call" in hint
@@ -416,19 +416,19 @@ async def test_the_real_commands_with_a_server_that_is_killed(nikhub, entry, wor
                 return False
 
         async with httpx.AsyncClient(trust_env=False) as client:
-            await until(attempt)
+            await eventually(attempt)
 
     async def run(*arguments):
         return (await asyncio.to_thread(nikhub, *arguments)).stdout
 
     with nikhub.start("serve", "--port", port):
         await deliver(*SLACK.sign(SLACK.message("hello")))
-        [message] = await until(lambda: workspace.announcements)
+        [message] = await eventually(lambda: workspace.announcements)
         [waiting] = json.loads(await run("approvals", "list", "--json"))
         assert f"waits for approval {waiting['id']}" in await run("events")
     with nikhub.start("serve", "--port", port):
         await deliver(*workspace.click(message, "Approve"))
-        assert await until(lambda: workspace.others) == ["Relayed."]
+        assert await eventually(lambda: workspace.others) == ["Relayed."]
         await closed(message)
     assert f"approved by ada ({ADA}) on slack" in await run("approvals", "list", "--ended")
     assert len(workspace.announcements) == 1

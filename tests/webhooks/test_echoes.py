@@ -7,8 +7,8 @@ import pytest
 
 from hub_figma.sandbox.design import KEY
 from hub_slack.company import BOT, GENERAL, GRACE
-from tests.server.harness import eventually
 from tests.support.clock import YEAR, wrong_date
+from tests.support.waiting import eventually
 from tests.webhooks.fixtures import handle, settled
 from tests.webhooks.senders import figma, github, linear, slack
 

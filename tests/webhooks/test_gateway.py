@@ -8,7 +8,7 @@ from websockets.exceptions import ConnectionClosed
 
 from hub.base import json
 from hub_discord import gateway
-from tests.webhooks.announcing import until
+from tests.support.waiting import eventually
 from tests.webhooks.listening import feed_of, problem_of
 from tests.webhooks.senders import discord
 
@@ -94,12 +94,12 @@ async def texts(hub, count):
         events = await hub.inbox.events()
         return len(events) >= count and sorted(event["text"] for event in events)
 
-    return await until(enough)
+    return await eventually(enough)
 
 
 async def test_only_mentions_and_direct_messages_are_events(start, fake):
     hub = await start()
-    await until(lambda: fake.socket)
+    await eventually(lambda: fake.socket)
     assert fake.introductions[0]["d"]["intents"] == 1 << 9 | 1 << 12
     await fake.say(1, "", guild_id="300")
     await fake.say(2, "<@100> hello", guild_id="300", mentions=[BOT])
@@ -110,7 +110,7 @@ async def test_only_mentions_and_direct_messages_are_events(start, fake):
 async def test_a_command_is_answered_by_http(start, fake, upstream):
     callback = upstream.post("/api/v10/interactions/7/{token}/callback").answers(None, status=204)
     hub = await start()
-    await until(lambda: fake.socket)
+    await eventually(lambda: fake.socket)
     await fake.dispatch("INTERACTION_CREATE", discord.mention("why?", 7))
     assert await texts(hub, 1) == ["why?"]
     assert [request.json["type"] for request in callback.requests] == [5]
@@ -119,7 +119,7 @@ async def test_a_command_is_answered_by_http(start, fake, upstream):
 
 async def test_a_restart_resumes_and_misses_nothing(start, fake, listening):
     first = await start()
-    await until(lambda: fake.socket)
+    await eventually(lambda: fake.socket)
     await fake.say(1, "before")
     await texts(first, 1)
     await listening.stop(first)
@@ -132,7 +132,7 @@ async def test_a_restart_resumes_and_misses_nothing(start, fake, listening):
 async def test_unanswered_heartbeats_lead_to_a_resume(start, fake):
     fake.answers_beats = False
     await start()
-    await until(lambda: len(fake.ops) > 1)
+    await eventually(lambda: len(fake.ops) > 1)
     assert fake.ops[:2] == [IDENTIFY, RESUME] and fake.beats
 
 
@@ -142,12 +142,12 @@ async def test_a_lost_session_is_reported_and_replaced(start, fake):
     fake.resumes = False
     await fake.socket.close(4000)
     assert "was missed" in (await feed_of(hub, lambda feed: feed.warning)).warning
-    await until(lambda: fake.ops.count(IDENTIFY) == 2)
+    await eventually(lambda: fake.ops.count(IDENTIFY) == 2)
 
 
 async def test_a_refused_token_is_not_tried_again(start, fake):
     hub = await start()
-    await until(lambda: fake.socket)
+    await eventually(lambda: fake.socket)
     await fake.socket.close(4004)
     assert "the token is wrong" in await problem_of(hub)
     await asyncio.sleep(0.3)

@@ -8,8 +8,8 @@ import pytest
 from hub.base.errors import NetworkError, NotFound, RateLimited
 from hub.store import inbox as inbox_store
 from hub.webhooks import Handler, failures, worker
-from tests.server.harness import eventually
 from tests.support.clock import pass_time
+from tests.support.waiting import eventually
 from tests.webhooks.fixtures import handle, settled
 from tests.webhooks.senders import github, slack
 

@@ -15,7 +15,8 @@ from hub.transport import websocket
 from hub_slack import catch_up, socket_mode
 from tests.support.clock import pass_time
 from tests.support.slack_socket import APP_TOKEN, SlackSocket
-from tests.webhooks.announcing import ADA, EVE, NOTIFY, Workspace, labels, until
+from tests.support.waiting import eventually
+from tests.webhooks.announcing import ADA, EVE, NOTIFY, Workspace, labels
 from tests.webhooks.listening import feed_of, problem_of
 from tests.webhooks.senders import slack
 
@@ -65,7 +66,7 @@ async def test_an_event_and_a_command_run_a_trigger(start, socket, workspace):
     command = {"command": "/deploy", "text": "two", "trigger_id": "1", "channel_id": slack.channel}
     for payload in (slack.message("one"), command | {"response_url": "https://hooks.example/x"}):
         assert list(await socket.deliver(payload)) == ["envelope_id"]
-    await until(lambda: len(workspace.others) == 2)
+    await eventually(lambda: len(workspace.others) == 2)
     assert sorted(workspace.others) == ["Heard one", "Heard two"]
     events = await hub.inbox.events()
     assert [event["name"] for event in events] == ["message", "command.deploy"]
@@ -76,7 +77,7 @@ async def test_an_event_and_a_command_run_a_trigger(start, socket, workspace):
 async def test_a_button_decides_a_waiting_write(start, socket, workspace, label, written):
     hub = await start(RELAY | {"mode": "ask", "approvals": {"notify": NOTIFY}})
     await socket.deliver(slack.message("one"))
-    [message] = await until(lambda: workspace.announcements)
+    [message] = await eventually(lambda: workspace.announcements)
 
     def click(user):
         body = workspace.click(message, label, user)[1]
@@ -86,11 +87,11 @@ async def test_a_button_decides_a_waiting_write(start, socket, workspace, label,
         return not await hub.inbox.events(state="pending")
 
     await click(EVE)
-    await until(lambda: workspace.whispers)
+    await eventually(lambda: workspace.whispers)
     assert labels(message) == ["Approve", "Deny"]
     await click(ADA)
-    await until(lambda: not labels(message))
-    await until(is_settled)
+    await eventually(lambda: not labels(message))
+    await eventually(is_settled)
     assert workspace.others == written
 
 
@@ -125,7 +126,7 @@ async def test_the_next_socket_opens_before_the_last_closes(
 ):
     monkeypatch.setattr(socket_mode, "NOTICE_SECONDS", 300)
     hub = await start()
-    await until(lambda: socket.sockets)
+    await eventually(lambda: socket.sockets)
     socket.disconnect(reason, notice=300)
     sent = []
     while socket.greeted < 2 or len(socket.sockets) > 1:
@@ -136,7 +137,7 @@ async def test_the_next_socket_opens_before_the_last_closes(
     async def are_all_stored():  # Slack never sends a command twice.
         return len(await hub.inbox.events(limit=100_000)) == len(sent)
 
-    await until(are_all_stored)
+    await eventually(are_all_stored)
     assert (socket.gaps, catch_ups(upstream)) == (0, 0)
 
 
@@ -147,9 +148,9 @@ async def test_a_dead_socket_is_replaced_and_caught_up_on(
     monkeypatch.setattr(websocket, "PING_SECONDS", 0.5)
     monkeypatch.setattr(websocket, "CLOSE_SECONDS", 0.05)
     await start()
-    await until(lambda: socket.sockets)
+    await eventually(lambda: socket.sockets)
     end(socket)
-    await until(lambda: catch_ups(upstream))
+    await eventually(lambda: catch_ups(upstream))
     assert await socket.deliver(slack.message("one"))
 
 
@@ -159,16 +160,16 @@ async def test_a_sleep_during_a_refresh_is_caught_up_on(start, socket, upstream,
         return socket.address(request)
 
     await start()
-    await until(lambda: socket.sockets)
+    await eventually(lambda: socket.sockets)
     upstream.post("/api/apps.connections.open").handles(after_a_sleep).handles(socket.address)
     socket.disconnect(notice=300)
-    await until(lambda: catch_ups(upstream))
+    await eventually(lambda: catch_ups(upstream))
     assert socket.gaps == 0
 
 
 async def test_what_cannot_be_read_is_reported_and_blocks_nothing(start, socket):
     hub = await start()
-    await until(lambda: socket.sockets)
+    await eventually(lambda: socket.sockets)
     for text in ("not JSON", "[]", '{"type": "novel"}', '{"envelope_id": "1", "payload": 7}'):
         socket.say(text)
     assert await socket.deliver({"type": "event_callback", "event": "no object"})
@@ -201,9 +202,9 @@ async def test_doctor_explains_a_wrong_app_token(start, caplog, token, said):
 )
 async def test_slacks_reason_to_end_the_socket_is_reported(start, socket, caplog, reason, said):
     await start()
-    await until(lambda: socket.sockets)
+    await eventually(lambda: socket.sockets)
     socket.disconnect(reason)
-    await until(lambda: said in caplog.text)
+    await eventually(lambda: said in caplog.text)
 
 
 async def test_a_problem_is_cleared_once_the_socket_opens(start, socket, caplog):
@@ -233,7 +234,7 @@ async def test_no_socket_is_wanted_without_an_enabled_app_token(hub_of, fields):
 
 async def test_replicas_share_one_socket_and_take_it_over(start, socket, listening):
     first = await start()
-    await until(lambda: socket.sockets)
+    await eventually(lambda: socket.sockets)
     second = await start()
     await socket.deliver(slack.message("one"))
     assert socket.greeted == 1
@@ -244,7 +245,7 @@ async def test_replicas_share_one_socket_and_take_it_over(start, socket, listeni
 
 async def test_another_program_on_the_app_is_pointed_out(start, socket, hub_of, listening):
     await start()
-    await until(lambda: socket.sockets)
+    await eventually(lambda: socket.sockets)
     other = listening(await hub_of(slack, state_dir=":memory:", appToken=APP_TOKEN))
     await feed_of(other, lambda feed: "another socket open" in (feed.warning or ""))
 
@@ -267,14 +268,14 @@ async def test_what_was_said_during_a_sleep_fires_once(
 
     said("before the first socket", 1, ago=60)
     first = await start(RELAY)
-    await until(lambda: socket.sockets)
+    await eventually(lambda: socket.sockets)
     await asyncio.sleep(1.1)  # The service's time is known only to the second.
     await socket.deliver(said("awake", 2))
-    await until(heard)
+    await eventually(heard)
     await listening.stop(first)
     late = said("asleep", 3)
     second = await start(RELAY)
-    await until(lambda: len(heard()) == 2)
+    await eventually(lambda: len(heard()) == 2)
     await socket.deliver(late)
     await second.inbox.drain()
     assert heard() == ["Heard awake", "Heard asleep"]
@@ -293,11 +294,11 @@ async def test_a_request_that_swallows_the_stop_does_not_keep_the_server_up(
 
     monkeypatch.setattr(catch_up, "whoami", deaf)
     hub = await start()
-    await until(lambda: socket.sockets)
+    await eventually(lambda: socket.sockets)
     socket.drop()
     await is_asking.wait()
     await listening.stop(hub)
-    await until(lambda: not socket.sockets)
+    await eventually(lambda: not socket.sockets)
 
 
 async def test_the_socket_goes_through_the_proxy(start, socket, monkeypatch):

@@ -14,7 +14,7 @@ import pytest
 from hub.store import clock, idempotency, runs
 from hub.testing import Answer
 from hub.workflows import attempts
-from tests.server.harness import eventually
+from tests.support.waiting import eventually
 from tests.team.conftest import _cluster, database, postgres  # noqa: F401
 from tests.workflows.steps import NOTE, NOTES, created, refuse_once, statuses, step
 

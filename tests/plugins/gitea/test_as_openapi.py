@@ -5,7 +5,8 @@ from pathlib import Path
 
 from hub import Hub
 from hub.sdk import dig
-from tests.support.gitea import MAX_PAGE, until
+from tests.support.gitea import MAX_PAGE
+from tests.support.waiting import wait_for
 
 
 async def test_everyday_jobs(server, tmp_path):
@@ -59,14 +60,14 @@ async def test_everyday_jobs(server, tmp_path):
         await call("repo_create_pull_review", index=index, event="COMMENT", body="Fine")
         merge = "git_openapi_repo_merge_pull_request", repo.place | {"index": index, "Do": "squash"}
         while "try again later" in (merged := await hub.call(*merge)).text:
-            until(lambda: repo("get", f"/pulls/{index}")["mergeable"])
+            wait_for(lambda: repo("get", f"/pulls/{index}")["mergeable"])
         assert merged.success, merged.text
         await call("repo_delete_branch", branch="fix/typo")
         await call("repo_create_release", tag_name="v1")
         assert repo.read("docs/read me.md", "v1") == "New\n"
 
         repo.issue(user="grace", body="@ada")
-        id = until(lambda: repo("get", "/notifications"))[0]["id"]
+        id = wait_for(lambda: repo("get", "/notifications"))[0]["id"]
         assert (await hub.call("git_openapi_notify_read_thread", {"id": str(id)})).success
         found = await hub.call("git_openapi_repo_search", {"q": repo.name}, all=True)
         assert dig(found.data, "full_name") == [repo.full_name]

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from hub.sdk import dig
-from tests.support.gitea import Repo, until
+from tests.support.gitea import Repo
+from tests.support.waiting import wait_for
 
 
 def attach(repo, path, name="log.txt"):
@@ -30,7 +31,7 @@ async def test_nothing_embedded_from_outside_resources_is_shown(open_hub, server
     inside.commit({"d.txt": "d"}, message="Our commit, see #1")
     for kind, index in (("dependencies", 1), ("blocks", 2)):
         inside("post", f"/issues/1/{kind}", **outside.place, index=index)
-    until(lambda: dig(inside("get", "/issues/1/timeline"), "type").count("commit_ref") > 1)
+    wait_for(lambda: dig(inside("get", "/issues/1/timeline"), "type").count("commit_ref") > 1)
     pull = outside("post", "/pulls", title="A fix", head="ada:main", base="main")["number"]
 
     async def check(hub, hidden, operation, args):

@@ -8,7 +8,7 @@ import pytest
 from hub.sdk import dig
 from hub.testing import LiveWriteSuite, Scene, check
 from nikhub_gitea import gitea
-from tests.support.gitea import until
+from tests.support.waiting import wait_for
 
 
 def unique(word):
@@ -314,7 +314,7 @@ class Scenes:
     def mark_notification(self):
         repo, ada = self.server.repo(), self.server.ada
         repo.issue(user="grace", body="@ada")
-        id = until(lambda: repo("get", "/notifications"))[0]["id"]
+        id = wait_for(lambda: repo("get", "/notifications"))[0]["id"]
         return Scene({"id": id}, state=lambda: ada.get(f"/notifications/threads/{id}")["unread"])
 
 

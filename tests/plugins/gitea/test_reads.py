@@ -4,7 +4,8 @@ import pytest
 
 from hub.sdk import dig
 from nikhub_gitea import gitea
-from tests.support.gitea import MAX_PAGE, until
+from tests.support.gitea import MAX_PAGE
+from tests.support.waiting import wait_for
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +21,7 @@ def site(server):
     repo.sha = repo("get", "/pulls/2")["head"]["sha"]
     repo("post", f"/statuses/{repo.sha}", context="test", state="failure")
     repo("post", "/releases", tag_name="v/1", body="Notes")
-    until(lambda: repo("get", "/issues", q="quokka") and repo("get", "/notifications"))
+    wait_for(lambda: repo("get", "/issues", q="quokka") and repo("get", "/notifications"))
     return repo
 
 

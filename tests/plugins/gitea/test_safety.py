@@ -4,7 +4,7 @@ import pytest
 
 from hub.sdk import dig
 from hub.testing import Answer
-from tests.support.gitea import until
+from tests.support.waiting import wait_for
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ async def test_an_agent_cannot_write_over_what_it_has_not_read(hub, code):
     await agent("get_file", path=path, ref=branch)
     code("patch", f"/issues/{number}", "grace", body="Hers")
     sha = code.commit({path: "Hers"}, "grace", branch=branch)
-    until(lambda: code("get", f"/pulls/{number}")["head"]["sha"] == sha)
+    wait_for(lambda: code("get", f"/pulls/{number}")["head"]["sha"] == sha)
     for operation, args in {
         "update_issue": {"number": number, "body": "Mine"},
         "write_file": {"path": path, "branch": branch, "content": "Mine", "message": "Mine"},

@@ -3,7 +3,7 @@
 import pytest
 
 from hub.sdk import dig
-from tests.support.gitea import until
+from tests.support.waiting import wait_for
 
 
 @pytest.fixture(scope="module")
@@ -17,7 +17,7 @@ def site(server):
     number, _ = repo.pull("Round the total", body="Fixes #1")
     sha = repo("get", f"/pulls/{number}")["head"]["sha"]
     repo("post", f"/statuses/{sha}", context="test", state="failure")
-    until(lambda: len(repo("get", "/issues", q="wombat")) == 2)
+    wait_for(lambda: len(repo("get", "/issues", q="wombat")) == 2)
     return repo
 
 

@@ -4,7 +4,8 @@ import subprocess
 
 import httpx
 
-from tests.support.gitea import free_port, until
+from tests.support.gitea import free_port
+from tests.support.waiting import wait_for
 
 SECRET = "made-up-webhook-secret"
 KEY = "made-up-key-for-the-server"
@@ -66,7 +67,7 @@ def test_a_mention_runs_a_trigger_and_the_hubs_own_writes_do_not(nikhub, server)
             ("issues.opened", "ada", True),
             ("push", "ada", True),
         ]
-        until(lambda: len(events()) >= len(expected))
+        wait_for(lambda: len(events()) >= len(expected))
         assert events() == expected
         unsigned = client.post("/chatbot/gitea/gitea", json={}, headers={"X-Gitea-Event": "push"})
         assert unsigned.status_code == 401
