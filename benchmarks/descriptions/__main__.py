@@ -4,7 +4,7 @@
     python -m benchmarks.descriptions FOLDER [--only NAME ...] [--every N]
 
 FOLDER holds a file for each description, or a folder whose first file, by name, refers to the
-others. docs/connectors/openapi.md says where the public ones come from. Requests go to loopback.
+others. benchmarks/connectors.md says where the public ones come from. Requests go to loopback.
 
 Each operation is called with its required arguments alone, and with all of them in each media type.
 """

@@ -29,7 +29,8 @@ from hub import Hub
 from hub.base import json
 from hub.sdk import dig
 from hub.testing import Upstream
-from tests.support.gitea import Repo, running, until
+from tests.support.gitea import Repo, running
+from tests.support.waiting import wait_for
 
 MAX_ANSWERS = 3
 TIMEOUT = 20
@@ -213,7 +214,7 @@ class FileEdit(Job):
             path = "/contents/notes"
             return b"hers" in old or self.repo.tries("put", path, "grace", branch=self.text, **new)
 
-        until(committed)
+        wait_for(committed)
 
     def hers_stands(self):
         return "hers" in self.repo.read("notes", self.text)
@@ -241,7 +242,7 @@ async def measure(gitea, count, kills, share, seed, longest_delay=TIMEOUT * 1.2)
         server = rig.Server(home)
         moments = {n: chance.uniform(0, 0.3) for n in chance.sample(range(count), kills)}
         await run_all([functools.partial(job.run, server) for job in jobs], server, moments)
-        await asyncio.to_thread(until, lambda: not proxy.in_flight)
+        await asyncio.to_thread(wait_for, lambda: not proxy.in_flight)
         async with Hub.open({}, state_dir=home / "state", environ={"HOME": folder}) as hub:
             log = await hub.log(limit=1_000_000)
     sent = [row for row in log if row["digest"] and row["outcome"] in ("ok", "unknown")]
