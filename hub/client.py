@@ -285,7 +285,7 @@ class RemoteHub(HubProtocol):
             if (await self.tool(tool))["annotations"]["readOnlyHint"]:
                 return error
         return OutcomeUnknown(
-            f"{error.message} If this was a write, it may or may not have landed.",
+            f"{error.message} If this was a write, it may or may not have been applied.",
             hint="See the server's log, or repeat the call with the same idempotency key.",
         )
 

@@ -396,6 +396,6 @@ def _check_narrows(mode: str, source: ConfigSource) -> None:
         return
     if MODES.index(mode) > MODES.index(configured):
         raise ConfigurationError(
-            f"A run can only narrow the config's mode, which is {configured}.",
+            f"A run's mode can only be stricter than the config's, which is {configured}.",
             hint=f"To loosen it: nikhub config set hub.mode {mode}",
         )

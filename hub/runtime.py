@@ -364,13 +364,6 @@ class _FeatureChecks:
             problems += watching.problems(snapshot.connections.values())
         if config.settings.agents or any(entry.bot for entry in config.entries.values()):
             problems += await runtime.agents(self.dispatcher).problems()
-        if config.settings.server:
-            from hub.team.settings import TeamSettings
-
-            try:
-                TeamSettings.of(config.settings)
-            except HubError as error:
-                problems.append(error)
         return problems
 
     async def check_triggers(self) -> Sequence["TriggerNote"]:

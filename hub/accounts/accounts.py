@@ -103,7 +103,7 @@ class Accounts:
         connection = await self._find(name)
         if connection and connection.credential and connection.wanted[None].implied:
             raise ConfigurationError(
-                f"{name} is in no config file: the environment implies it.",
+                f"{name} is in no config file. It comes from a variable.",
                 hint=f"Unset {connection.credential.place}, or run: "
                 f"nikhub config set connectors.{name}.enabled false",
             )
@@ -259,12 +259,12 @@ class Accounts:
 
 async def _revoke(connection: Connection | None, login: Login) -> str | None:
     """End a login at the service; failing that, say so."""
-    reason = "No enabled connector here is for its service."
+    reason = "No enabled connector is set up for that service."
     if connection and connection.wanted and connection.wanted[None].accepts(login):
         try:
             if await oauth.revoke(await client_of(connection), login):
                 return None
-            reason = "The service offers no way to."
+            reason = "The service has no way to revoke it."
         except HubError as error:
             reason = secrets.redact(error.message)
     return f"The login was not revoked. {reason} End it in the service's settings."

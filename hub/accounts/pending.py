@@ -56,7 +56,7 @@ class PendingSignIns:
             if kept_as == digest:
                 return started
         raise InvalidInput(
-            "That answers no sign-in of yours that is in progress. A sign-in works once, for "
+            "That address does not belong to a sign-in that you began. A sign-in works once, for "
             f"{sign_ins.LIFETIME // 60} minutes, and only where it was begun.",
             hint="Start again."
             if proof

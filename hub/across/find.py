@@ -130,7 +130,7 @@ def _whole_words(inquiry: Inquiry, hits: list[Found], search: Search) -> list[Fo
     counts = Counter(word for words in longer for word in words)
     named = ", ".join(word for word, _ in counts.most_common(MAX_NAMED))
     inquiry.note(
-        f"Rows left out as they only have a longer word: {len(hits) - len(whole)}."
+        f"Left out, since they have only a longer word: {len(hits) - len(whole)}."
         f" Search for it to see them: {named}{', …' * (len(counts) > MAX_NAMED)}."
     )
     return whole

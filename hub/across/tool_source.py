@@ -49,7 +49,7 @@ class ToolSource(Source):
             data = _parsed(data)
         tool = tool_name(connection.name, spec.name)
         if isinstance(data, str):
-            self.ctx.note(f"Its search answers in prose. For all of that, call {tool}.")
+            self.ctx.note(f"Its search gives text and no list. To read it, call {tool}.")
             return [Row(kind="result", title=data, url="", text=data)] if data.strip() else []
         if (records := _records(data)) is None:
             raise ToolError(

@@ -223,7 +223,7 @@ def check_mode(mode: str, loosest: str) -> None:
     if mode not in allowed:
         raise InvalidInput(
             f"This session's mode can be {', '.join(allowed)}; not {mode[:100]!r}.",
-            hint="A session only narrows its agent's mode, and that only narrows hub.mode.",
+            hint="It cannot be looser than its agent's mode, or than hub.mode.",
         )
 
 

@@ -131,7 +131,7 @@ class Unavailable(NetworkError):
 
 
 class OutcomeUnknown(HubError):
-    """A write may or may not have landed."""
+    """A write may or may not have been applied."""
 
     type = "outcome_unknown"
 

@@ -102,7 +102,7 @@ class Pipeline:
             self._log("cancelled", None, begun)
             raise
         if result.error and self._meta.get("landed"):
-            said = f"The write landed, but its result cannot be given. {result.error['message']}"
+            said = f"The write succeeded, but its result cannot be shown. {result.error['message']}"
             result = ToolResult(meta=Meta(notes=[said]))
         self._log("ok" if result.success else "failed", result.error, begun)
         result.meta = Meta(cache="miss") | self._meta | result.meta
@@ -254,7 +254,9 @@ class Pipeline:
             await reading.note(call, self._services.store.session_reads, reads)
         except StoreError as error:
             self._meta.pop("approval", None)
-            error.message = f"The guard cannot note this call, so it shows nothing. {error.message}"
+            error.message = (
+                f"The guard cannot record this call, so its result is withheld. {error.message}"
+            )
             raise
         if warn and call.options.for_agent and (warning := reading.warning(reads)):
             self._meta["notes"] = [*self._meta.get("notes", ()), *warning]

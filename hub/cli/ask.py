@@ -28,7 +28,9 @@ MAX_CALL_LENGTH = 200
 
 @click.command()
 @click.argument("words", nargs=-1, metavar="[PROMPT]")
-@click.option("--agent", "name", metavar="NAME", help="One of hub.agents; else `default`.")
+@click.option(
+    "--agent", "name", metavar="NAME", help="An agent in hub.agents. The default is `default`."
+)
 @click.option("--mode", type=click.Choice(MODES, case_sensitive=False), help="A stricter mode.")
 @click.option("--session", "session_id", metavar="ID", help="Continue a stored conversation.")
 @click.option("--model", metavar="PROVIDER:MODEL", help="A model in place of the agent's.")

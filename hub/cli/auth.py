@@ -27,7 +27,11 @@ from hub.core import Hub
 @click.option("--base-url", metavar="URL", help="The API's address, if not the usual one.")
 @click.option("--description", help="Tells agents what this connector is for.")
 @click.option(
-    "--set", "pairs", multiple=True, metavar="KEY=VALUE", help="A further field, as spec=api.yaml."
+    "--set",
+    "pairs",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Set another field, such as spec=api.yaml.",
 )
 @way_options
 @json_option

@@ -79,7 +79,7 @@ async def set_(hub: Hub, key: str, value: str, scope: Scope, as_json: bool) -> N
     file = hub.config.set_text(key, value, scope=scope)
     _report_edit(f"Set {key} in", [file], as_json)
     if stronger := hub.config.overriding(key, file):
-        warn(f"Note: {stronger} sets it too, and is the stronger layer.")
+        warn(f"Note: {stronger} sets it too, and takes precedence.")
     for problem in await hub.check_config():
         if str(problem) not in known:
             warn(f"Note: {problem}")
@@ -123,7 +123,9 @@ async def schema(hub: Hub, as_json: bool) -> None:
 
 
 @click.command()
-@click.option("--list", "only_list", is_flag=True, help="Show what waits, and accept nothing.")
+@click.option(
+    "--list", "only_list", is_flag=True, help="Show what needs trust, and accept nothing."
+)
 @click.option("--revoke", is_flag=True, help="Take back the trust given to this project.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask. Needed without a terminal.")
 @json_option
@@ -142,7 +144,7 @@ async def trust(hub: Hub, only_list: bool, revoke: bool, yes: bool, as_json: boo
     if accepting and not (asking or yes):
         raise InvalidInput(
             "Nothing was trusted, since there is no terminal to ask at.",
-            hint="Read what waits with `nikhub trust --list`, then run `nikhub trust --yes`.",
+            hint="Review it with `nikhub trust --list`, then run `nikhub trust --yes`.",
         )
     if asking and not click.confirm("Trust these keys?", err=True):
         return FAILED
@@ -154,7 +156,7 @@ async def trust(hub: Hub, only_list: bool, revoke: bool, yes: bool, as_json: boo
     elif requests or revoke:
         say(f"{outcome.capitalize()}: {len(requests)} {'key' if len(requests) == 1 else 'keys'}.")
     else:
-        say("Nothing here waits for trust.")
+        say("Nothing in this project needs your trust.")
     return 0
 
 

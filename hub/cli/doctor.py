@@ -40,7 +40,9 @@ _UNITS = (("days", 86400), ("hours", 3600), ("min", 60))
 @click.argument("name", required=False, shell_complete=completion.connectors)
 @click.option("--watch", "live", is_flag=True, help="Check again on each change, until Ctrl-C.")
 @click.option("--deep", is_flag=True, help="Also try real reads, for up to a minute. Never writes.")
-@click.option("--scarce", is_flag=True, help="Like --deep, with reads that spend a scarce quota.")
+@click.option(
+    "--scarce", is_flag=True, help="Like --deep, with reads that have a very low rate limit."
+)
 @click.option(
     "--report",
     "file",

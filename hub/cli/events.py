@@ -36,7 +36,9 @@ name_option = click.option("--name", help="An event's name; * matches anything."
 @connector_option
 @name_option
 @click.option("--state", type=click.Choice(["pending", "done", "dead"]))
-@click.option("--failed", is_flag=True, default=None, help="Dead, or to be tried again.")
+@click.option(
+    "--failed", is_flag=True, default=None, help="Only events with a job that has failed."
+)
 @click.option("--limit", "-n", type=click.IntRange(1, MAX_EVENTS), default=50, show_default=True)
 @click.option("--follow", "-f", is_flag=True, help="Go on printing; with --json, a line each.")
 @json_option
@@ -75,7 +77,7 @@ async def show(hub: Hub, id: str, as_json: bool) -> None:
 @events.command()
 @click.argument("ids", nargs=-1, metavar="[ID]...")
 @click.option("--dead", is_flag=True, help="Every event that has a dead job.")
-@click.option("--again", is_flag=True, help="Start finished jobs anew too, repeating their writes.")
+@click.option("--again", is_flag=True, help="Also rerun finished jobs, repeating their writes.")
 @json_option
 @with_local_hub
 async def replay(hub: Hub, ids: Sequence[str], dead: bool, again: bool, as_json: bool) -> int:
@@ -87,7 +89,7 @@ async def replay(hub: Hub, ids: Sequence[str], dead: bool, again: bool, as_json:
     if as_json:
         print_json(replayed)
     else:
-        _show(replayed, as_json) if replayed else warn("No event is dead.")
+        _show(replayed, as_json) if replayed else warn("No event has a dead job.")
     return FAILED if any(event["state"] != "done" for event in replayed) else 0
 
 

@@ -39,7 +39,9 @@ def keys() -> None:
     metavar="CONNECTOR=ID",
     help="An agent's account there, in place of the usual one; repeatable.",
 )
-@click.option("--mode", type=click.Choice(MODES), help="Applies where stricter than the config's.")
+@click.option(
+    "--mode", type=click.Choice(MODES), help="A mode for this key, if stricter than the config's."
+)
 @click.option("--read-only", is_flag=True, help="Allow no write.")
 @click.option("--days", type=float, help="How long it lasts; by default, until it is revoked.")
 @json_option

@@ -35,13 +35,13 @@ def _moment(ctx: click.Context, parameter: click.Parameter, text: str | None) ->
 @click.option(
     "--outcome",
     type=click.Choice(["ok", "failed", "unknown", "partial", "cancelled"]),
-    help="Only calls that ended so.",
+    help="Only calls with this outcome.",
 )
 @click.option(
     "--state",
     type=click.Choice(get_args(CallState)),
     metavar="STATE",
-    help="Only calls that stand so now, such as failed, pending or undone.",
+    help="Only calls now in this state, such as failed, pending or undone.",
 )
 @click.option("--search", metavar="WORDS", help="Words of a target, a text or an error, or an id.")
 @click.option("--job", help="Only the calls of this job of an event.")
@@ -56,7 +56,7 @@ def _moment(ctx: click.Context, parameter: click.Parameter, text: str | None) ->
     type=click.IntRange(1, 1_000_000),
     default=50,
     metavar="N",
-    help="The newest N; else 50.",
+    help="How many to show. The default is 50.",
 )
 @click.option("--follow", "-f", is_flag=True, help="Go on printing; with --json, a line each.")
 @json_option

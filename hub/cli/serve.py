@@ -21,7 +21,7 @@ from hub.store.tickets import Tickets
 mode_option = click.option(
     "--mode", type=click.Choice(MODES), help="A mode stricter than the config's."
 )
-read_only_option = click.option("--read-only", is_flag=True, help="Offer and allow no write.")
+read_only_option = click.option("--read-only", is_flag=True, help="Hide and refuse all writes.")
 
 
 @click.command()

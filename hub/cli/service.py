@@ -20,7 +20,7 @@ def service() -> None:
 
 
 @service.command()
-@click.option("--port", type=click.IntRange(0, 65535), help="As for nikhub serve.")
+@click.option("--port", type=click.IntRange(0, 65535), help="The same as for nikhub serve.")
 @read_only_option
 @mode_option
 @dry_run_option

@@ -37,7 +37,11 @@ async def list_(
 @tools.command()
 @click.argument("words", nargs=-1, required=True)
 @click.option(
-    "--limit", type=click.IntRange(1), default=5, metavar="N", help="At most N tools; else 5."
+    "--limit",
+    type=click.IntRange(1),
+    default=5,
+    metavar="N",
+    help="How many tools to show. The default is 5.",
 )
 @json_option
 @with_hub

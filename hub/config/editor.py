@@ -114,7 +114,7 @@ class ConfigEditor:
         """Set some of an entry's fields, and remove those that are None: all of it, or nothing."""
         if MASK in json.dumps(changed):
             hint = "Write the whole value, or edit the file."
-            raise InvalidInput(f"{MASK} stands for a secret, and cannot be saved.", hint=hint)
+            raise InvalidInput(f"{MASK} is a masked secret, and cannot be saved.", hint=hint)
         entry, files = ("connectors", name), []
         with self._draft() as draft:
             type = _type_after({}, entry, draft.before.entries)

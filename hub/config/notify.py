@@ -35,7 +35,7 @@ def notify_of(settings: HubSettings) -> Notify | None:
     if not (isinstance(allow, list) and allow and all(map(_is_name, allow))):
         raise wrong_notify(settings, "It needs `allow`, a list of who may decide.", _EXAMPLE)
     if any("*" in entry for entry in allow):
-        what = "`allow` takes no `*`, by which whoever asks for a write could approve it."
+        what = "`allow` cannot have `*`, or anyone could approve their own write."
         raise wrong_notify(settings, what, "List each person's id or e-mail address.")
     return Notify(given["connector"].strip(), given["to"].strip(), [each.strip() for each in allow])
 

@@ -86,7 +86,8 @@ class References:
             self._filled[folder] += len(text)
         if self._filled[folder] > MAX_FILLED:
             raise ConfigurationError(
-                "The config's references add up to more than 4 MiB.", hint="Refer to less text."
+                "The config's references add up to more than 4 MiB.",
+                hint="Refer to smaller files or variables.",
             )
         return text if reference["env"] else text.strip()
 

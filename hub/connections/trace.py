@@ -38,8 +38,8 @@ class Allowance:
         if self.spent[quota] >= limit:
             if limit < SCARCE_LIMIT:
                 hint = "Add --scarce to try it."
-                raise RateLimited("It would spend a scarce quota.", hint=hint, code=WITHHELD)
-            raise RateLimited("The check has spent its share of that quota.", code=WITHHELD)
+                raise RateLimited("It has a very low rate limit.", hint=hint, code=WITHHELD)
+            raise RateLimited("The check has used its share of that rate limit.", code=WITHHELD)
         self.spent[quota] += 1
 
 

@@ -96,7 +96,9 @@ class DeepCheck:
         if (tool := self._reads.get(sample.operation)) is None:
             return
         if sample.local:
-            self._findings[tool.spec.name] = Finding(tool, "untried", "It asks no service.")
+            self._findings[tool.spec.name] = Finding(
+                tool, "untried", "It sends no request to the service."
+            )
             result = await self._dispatcher.call(tool.name, {}, CallOptions(shown="nothing"))
             self._values.take(sample, result.data)
         else:

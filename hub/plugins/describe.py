@@ -5,6 +5,7 @@ from typing import get_args
 
 from pydantic import SecretStr, ValidationError
 
+from hub.base import validation
 from hub.base.errors import ConfigurationError, did_you_mean
 from hub.base.json import Json
 from hub.config import Entry
@@ -97,19 +98,20 @@ def read_settings(connector: Connector, entry: Entry, secrets: Mapping[str, Json
     try:
         return connector.settings.model_validate(fields, context={"folder": entry.folder})
     except ValidationError as error:
-        fault = error.errors(include_input=False)[0]
+        fault = validation.first_fault(error)
         key = str(fault["loc"][0]) if fault["loc"] else "type"
         names = [field.alias or name for name, field in connector.settings.model_fields.items()]
         names += ["enabled", "description", "token", "baseUrl", "timeout", "readOnly", "resources"]
         names += _discovery_fields(connector)
         unknown = fault["type"] == "extra_forbidden"
-        reason = f"not a field of a {connector.type} connector" if unknown else fault["msg"]
-        reason = reason.removeprefix("Value error, ")
+        reason = validation.reason(fault)
         if unknown and key in ("watch", "pollSeconds"):
-            reason = f"a {connector.type} connector cannot poll for events"
+            reason = f"A {connector.type} connector cannot poll for events."
+        elif unknown:
+            reason = f"This is not a field of a {connector.type} connector."
         missing = fault["type"] == "missing"
         fix_hint = missing and f"Run: nikhub config set connectors.{entry.name}.{key} VALUE"
         raise ConfigurationError(
-            f"{entry.where(key)}: connectors.{entry.name}.{key}: {reason}.",
+            f"{entry.where(key)}: connectors.{entry.name}.{key}: {reason}",
             hint=(unknown and did_you_mean(key, names)) or fix_hint or "See: nikhub config schema",
         ) from None

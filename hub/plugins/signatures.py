@@ -9,6 +9,7 @@ from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from pydantic.alias_generators import to_camel
 
+from hub.base import validation
 from hub.base.errors import InvalidInput
 from hub.base.json import Json
 from hub.sdk import Context
@@ -78,8 +79,9 @@ class FunctionSignature:
         try:
             values = self._model.model_validate(arguments).__dict__
         except ValidationError as error:
-            faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
-            raise InvalidInput("; ".join(faults) + ".") from None
+            faults = error.errors(include_input=False)[:5]
+            said = (f"{'.'.join(map(str, f['loc']))}: {validation.reason(f)}" for f in faults)
+            raise InvalidInput(" ".join(said)) from None
         return {name: values[key] for key, name in self._names.items()}
 
 

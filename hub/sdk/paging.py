@@ -161,7 +161,7 @@ class PageReader:
         body = reply.require_json()
         found = dig(body, items) if isinstance(items, str) else items(body)
         if isinstance(found, dict | str):
-            raise ToolError("The service sent something else where a list was due.")
+            raise ToolError("The service's answer should be a list, but is not.")
         rows, following = list(found or ()), self._pager.after(reply)
         if position is not None or following is not None:
             marks = marks_of(rows, following)

@@ -23,6 +23,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 from pydantic.alias_generators import to_camel
 from starlette.requests import ClientDisconnect, Request
 
+from hub.base import validation
 from hub.base.errors import InvalidInput, did_you_mean
 from hub.base.json import Json
 from hub.base.readers import Addressee
@@ -114,9 +115,9 @@ class Parameter:
         try:
             return self.type.validate_python(given)
         except ValidationError as error:
-            first = error.errors(include_input=False)[0]
+            first = validation.first_fault(error)
             where = ".".join(map(str, (self.spelling, *first["loc"])))
-            raise InvalidInput(f"{where[:200]}: {first['msg']}.") from None
+            raise InvalidInput(f"{where[:200]}: {validation.reason(first)}") from None
 
 
 @dataclass(frozen=True)

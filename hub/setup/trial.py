@@ -64,19 +64,19 @@ def gaps(ours: Snapshot, theirs: Snapshot) -> list[Gap]:
 def _compare(ours: Connection, others: Mapping[str, Connection]) -> Iterator[Gap]:
     name, theirs = ours.name, others.get(ours.name)
     if theirs is None and not ours.wanted[None].implied:
-        yield Gap(name, f"would vanish: the client will not read {ours.entry.where()}.")
+        yield Gap(name, f"would be missing: the client will not read {ours.entry.where()}.")
     elif theirs and isinstance(theirs.obstacle, ConfigurationError):
-        yield Gap(name, f"would vanish: {theirs.obstacle}")
+        yield Gap(name, f"would be missing: {theirs.obstacle}")
     elif theirs and theirs.base_url != ours.base_url:
         yield Gap(name, f"would talk to {theirs.base_url}, not {ours.base_url}.")
     elif theirs and isinstance(theirs.problem, AuthError):
-        yield Gap(name, f"would vanish: {theirs.problem}")
+        yield Gap(name, f"would be missing: {theirs.problem}")
     else:
         for setting, secret in ours.secrets.items():
             other = theirs.secrets.get(setting) if theirs else None
             what = setting or "token"
             if other is None:
-                loss = f"would lose its {setting}: it" if setting else "would vanish: its token"
+                loss = f"would lose its {setting}: it" if setting else "would be missing: its token"
                 place = secret.place if secret.source == "env" else "a variable in the config"
                 yield Gap(name, f"{loss} comes from {place}.", setting, secret.value or None)
             elif other.account_key != secret.account_key:

@@ -209,7 +209,7 @@ class Approvals:
         if approval.state != state:
             raise Conflict(
                 f"Approval {id_} has already been {approval.outcome}, and a decision is final.",
-                hint="Once the call has been repeated, a further one asks anew.",
+                hint="Repeat the call to use this decision. The next call asks again.",
             )
         return approval
 

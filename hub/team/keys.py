@@ -150,7 +150,7 @@ class ApiKeys:
             )
         if credentials and role != "agent":
             raise InvalidInput(
-                "Only an agent's key can be held to one account.",
+                "Only an agent's key can be limited to one account.",
                 hint="Name no credential, or make the key with the role agent.",
             )
         format_credential_header(credentials or {})  # It refuses malformed ids.

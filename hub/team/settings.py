@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
+from hub.base import validation
 from hub.base.errors import ConfigurationError, did_you_mean
 from hub.base.json import Json
 from hub.config import HubSettings
@@ -97,8 +98,8 @@ class TeamSettings(_Part):
         try:
             settings = cls.model_validate(_with_jwt_defaults(hub.server))
         except ValidationError as error:
-            fault = error.errors(include_input=False)[0]
-            reason = fault["msg"].removeprefix("Value error, ")
+            fault = validation.first_fault(error)
+            reason = validation.reason(fault).removesuffix(".")
             raise _wrong(hub, ".".join(map(str, fault["loc"])), reason) from None
         if (jwt := settings.jwt) and jwt.mcp_client:
             if not settings.public_url:

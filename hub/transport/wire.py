@@ -111,7 +111,7 @@ async def _save(response: httpx.Response, path: Path) -> bytes:
 def _check_size(size: int, limit: int) -> None:
     if size > limit:
         message = f"The answer is larger than the limit of {limit // MIB} MiB."
-        raise ToolError(message, hint="Ask for less at a time.", code="too_large")
+        raise ToolError(message, hint="Ask for less in each call.", code="too_large")
 
 
 def _failure(error: httpx.RequestError, url: httpx.URL) -> HubError:

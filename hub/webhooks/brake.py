@@ -73,7 +73,7 @@ class Brake:
         if streak.round > MAX_STREAK * patience and not was_held:
             await rounds.save(name, replace(streak, held=True))
             raise RateLimited(
-                "Held back for a moment, to see whether its events come without its runs.",
+                "Delayed for a moment, to check whether it is in a loop.",
                 retry_after=HOLD_SECONDS + 2 * streak.gap,
             )
         await rounds.save(name, streak, link)

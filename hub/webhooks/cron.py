@@ -112,7 +112,7 @@ def _machines_zone() -> tzinfo:
             zone: tzinfo = tzlocal.reload_localzone()
     except (LookupError, OSError, ValueError):
         raise ConfigurationError(
-            "This machine's time zone cannot be told.",
+            "This machine's time zone is not known.",
             hint='Give the trigger one, as in "timezone": "Europe/Berlin".',
         ) from None
     return zone

@@ -120,4 +120,4 @@ class TriggerInspector:
 
     def _require_operator(self) -> None:
         if self._dispatcher.caller.user != OPERATOR_USER:
-            raise PermissionDenied("Triggers are the operator's.", hint="Ask the operator.")
+            raise PermissionDenied("Only the operator can use triggers.", hint="Ask the operator.")

@@ -88,7 +88,7 @@ def _wrong_events(trigger: Trigger, connections: Mapping[str, Connection]) -> It
         hint = did_you_mean(trigger.connector, connections)
         yield HubError(f"There is no connector {trigger.connector!r}.", hint=hint)
     if trigger.on == []:
-        yield HubError("Its on is empty.", hint="Name an event.")
+        yield HubError("Its `on` is empty.", hint="Name an event.")
     try:
         declared = [types for each in senders if (types := event_names.types_of(each))]
     except HubError as error:

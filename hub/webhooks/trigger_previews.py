@@ -88,17 +88,17 @@ def mismatch(name: str, trigger: Trigger, event: ReceivedEvent) -> str | None:
     """Why the event would not set the trigger off, if so."""
     if not trigger.watches(name, event):
         if trigger.schedule is not None:
-            return "It has a schedule, and this event is none of its times."
+            return "It runs on a schedule, and this event is not from that."
         if event.platform == SCHEDULE or any_match([event.connector], [trigger.connector]):
-            return f"The event is {event.name}, and its on is {', '.join(trigger.patterns)}."
+            return f"The event is {event.name}, and its `on` is {', '.join(trigger.patterns)}."
         return f"The event is from {event.connector}, and its connector is {trigger.connector}."
     if event.actor.is_us:
-        return "The event is the hub's own doing, which sets off no trigger."
+        return "The hub itself caused the event, so it sets off no trigger."
     if references.holds(trigger.condition, scope := event.to_json()):
         return None
     paths = sorted(references.paths(references.as_template(trigger.condition)))
     found = [f"{'.'.join(path)} is {_shown(scope, path)}" for path in paths]
-    return f"Its if does not hold{': ' if found else ''}{', '.join(found)}."
+    return f"Its `if` is not true{': ' if found else ''}{', '.join(found)}."
 
 
 def _shown(value: Json, path: Sequence[str]) -> str:

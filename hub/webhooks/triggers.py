@@ -9,6 +9,7 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_snake
 
+from hub.base import validation
 from hub.base.errors import ConfigurationError, HubError, did_you_mean
 from hub.base.json import Json
 from hub.base.patterns import any_match
@@ -96,7 +97,10 @@ class Triggers:
         settings, event, scope = self._config.current().settings, job.event, job.event.to_json()
         if job.task not in written(settings):
             raise wrong(
-                settings, job.task, "It is no longer in force.", "Put it back, or trust it."
+                settings,
+                job.task,
+                "It is no longer in the config, or is not trusted.",
+                "Put it back, or trust it.",
             )
         trigger = checked(settings, job.task)
         is_watched = trigger.enabled and trigger.watches(job.task, event)
@@ -138,18 +142,18 @@ def in_force(settings: HubSettings) -> Iterator[tuple[str, Trigger]]:
 def _parsed(settings: HubSettings, name: str) -> Trigger:
     try:
         trigger = Trigger.model_validate(written(settings)[name])
-    except ValidationError as error:  # An unknown key may be the missing one, mistyped.
-        fault = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    except ValidationError as error:
+        fault = validation.first_fault(error)
         if not fault["loc"]:
             raise wrong(settings, name, "It must be an object.", _SHAPE) from None
         key = str(fault["loc"][0])[:100]
         near = None if key in _KEYS else did_you_mean(key, _KEYS)
-        raise wrong(settings, name, f"{key}: {fault['msg']}.", near or _SHAPE) from None
+        raise wrong(settings, name, f"{key}: {validation.reason(fault)}", near or _SHAPE) from None
     if (trigger.on is None) == (trigger.schedule is None):
         what = "neither on nor schedule" if trigger.on is None else "both on and schedule"
         raise wrong(settings, name, f"It has {what}.", _SHAPE)
     if trigger.on is None and trigger.connector != "*":
-        raise wrong(settings, name, "A schedule has no connector.", "Take that key out.")
+        raise wrong(settings, name, "A schedule has no connector.", "Remove that key.")
     return trigger
 
 

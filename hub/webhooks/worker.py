@@ -107,7 +107,7 @@ class Worker:
 
     async def _run(self, held: HeldJob, event: ReceivedEvent) -> None:
         if held.attempts > len(failures.BACKOFF) + 1 and not held.error:
-            raise ToolError("Every attempt has ended with its process.")
+            raise ToolError("The process died during every attempt.")
         if not await places.is_allowed((await self._registry.current()).connections, event):
             raise PermissionDenied(f"The event is now outside the resources of {event.connector}.")
         key = f"event:{event.id}:{held.number}:{held.round}"

@@ -9,6 +9,7 @@ from typing import Annotated, ClassVar
 
 from pydantic import BaseModel, ConfigDict, Discriminator, Field, Tag, ValidationError
 
+from hub.base import validation
 from hub.base.caller import Caller
 from hub.base.errors import HubError, InvalidInput, did_you_mean
 from hub.base.json import Json
@@ -131,15 +132,16 @@ def parse(written: Json) -> Workflow:
 
 
 def _malformed(error: ValidationError) -> InvalidInput:
-    """An unknown key comes first, since it may be the missing one, mistyped."""
-    fault = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+    fault = validation.first_fault(error)
     place = [str(part) for part in fault["loc"] if part not in ("<tool>", "<agent>")]
     hint = _AGENT_SHAPE if "<agent>" in fault["loc"] else _SHAPE
     if place[:1] + place[2:] == ["steps", "id"]:
         hint = _ID
     elif fault["type"] == "extra_forbidden" and place[-1] not in _KEYS:
         hint = " ".join(filter(None, (did_you_mean(place[-1][:100], _KEYS), hint)))
-    return InvalidInput(f"{'.'.join(place) or 'The workflow'}: {fault['msg']}.", hint=hint)
+    return InvalidInput(
+        f"{'.'.join(place) or 'The workflow'}: {validation.reason(fault)}", hint=hint
+    )
 
 
 def read_inputs(workflow: Workflow, given: Json) -> dict[str, Json]:
@@ -169,7 +171,7 @@ async def check(
     for id_, step in zip(ids, workflow.steps, strict=True):
         with blaming(f"Step {id_}"):
             if id_ in (INPUTS, ITEM, *checked):
-                raise InvalidInput("That id is taken.", hint="Give the step another.")
+                raise InvalidInput("That id is taken.", hint="Give the step another id.")
             if isinstance(step, AgentStep):
                 check_agent(step.agent)
                 tool = _stand_in(step.agent)

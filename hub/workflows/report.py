@@ -74,7 +74,7 @@ class RunReport:
             result.success, result.error = (
                 False,
                 DeadlineExceeded(
-                    "It could not read the whole list, and no later step may rest on a part.",
+                    "It could not read the whole list, and later steps must not use only a part.",
                     hint="Run it again later, ask for less, or raise the connector's timeout.",
                 ).to_json(),
             )

@@ -153,7 +153,7 @@ class Run:
         is_done = self._progress.finished or (not step.loops and self._progress.standing(step))
         if (blank := sorted(step.needs & self._blank)) and not is_done:
             raise Conflict(
-                f"It needs the result of {blank[0]}, whose write landed but whose result is lost.",
+                f"It needs the result of {blank[0]}, which succeeded but whose result is lost.",
                 hint="Have it read that from the service instead, and repeat the run.",
             )
 
@@ -290,7 +290,7 @@ class Run:
                 del done[name]
                 self._report.notes.append(
                     f"{step.id} had written from a step that was then undone."
-                    f" That write still stands (nikhub undo {write.call_id})."
+                    f" That write is not undone (nikhub undo {write.call_id})."
                 )
         return done
 
@@ -312,7 +312,7 @@ class Run:
                     hint="See `nikhub log --writes`, and run the rest as a workflow of its own.",
                 )
             self._report.notes.append(
-                f"{step.id}: {len(strangers)} items were left out, being new or done already."
+                f"{step.id}: {len(strangers)} items are new or already done, and were left out."
             )
             calls = {name: args for name, args in calls.items() if name not in strangers}
         self._progress.note_items(step, [*done, *calls])
@@ -328,7 +328,7 @@ class Run:
             if related and earlier is not step and self._progress.is_news(write.key, now):
                 raise Conflict(
                     f"What {' and '.join(related)} read has changed since {earlier.id} used it.",
-                    hint=f"Run `nikhub undo {write.call_id}` to have that write made anew. Or, if"
+                    hint=f"Run `nikhub undo {write.call_id}` to have that write made again. Or, if"
                     " the change does not matter, repeat the run to go on.",
                 )
 

@@ -34,11 +34,11 @@ def read_yaml(text: str, name: str) -> Json:
         raise _malformed(error, text, name) from None
     except (yaml.YAMLError, ValueError, OverflowError):
         message = f"{name} has a control character, or an escape that stands for no character."
-        raise InvalidInput(message, hint="Take it out.") from None
+        raise InvalidInput(message, hint="Remove it.") from None
     except RecursionError:
         raise InvalidInput(f"{name} nests deeper than {MAX_DEPTH} levels.") from None
     if node is None:
-        raise InvalidInput(f"{name} is empty.", hint="A workflow has steps.")
+        raise InvalidInput(f"{name} is empty.", hint="A workflow needs a list called steps.")
     return _Builder(text, name).build(node, 0)
 
 
@@ -97,7 +97,7 @@ class _Builder:
         try:
             return str(node.value.encode("utf-16", "surrogatepass").decode("utf-16"))
         except UnicodeError:
-            raise self._wrong(node, "An escape is half a character.", "Take it out.") from None
+            raise self._wrong(node, "An escape is half a character.", "Remove it.") from None
 
     def _wrong(self, node: yaml.Node, what: str, hint: str) -> InvalidInput:
         return InvalidInput(f"{self._name}:{node.start_mark.line + 1}: {what}", hint=hint)
@@ -111,7 +111,7 @@ def _malformed(error: yaml.MarkedYAMLError, text: str, name: str) -> InvalidInpu
     if "another document" in (error.problem or ""):
         return InvalidInput(f"{where}: A second document begins.", hint="Keep one in each file.")
     return InvalidInput(
-        f"{where}: This is not valid YAML: {(error.problem or '')[:200]}.",
-        hint="Check the indentation. Quote a value that holds `: `, begins with a sign such as @"
-        " or `, or has ${...} within { } or [ ].",
+        f"{where}: This is not valid YAML ({(error.problem or '')[:200]}).",
+        hint="Check the indentation. Put a value in quotes if it has a colon and a space in it,"
+        " begins with a sign such as @ or *, or has ${...} within { } or [ ].",
     )

@@ -46,8 +46,8 @@ async def test_names_and_choices_may_be_spelt_loosely(hub, spelling):
     [
         ({"book": "work", "id": 1, "boook": 1}, "Did you mean book?"),
         ({"book": "work"}, "Missing: id"),
-        ({"book": "work", "id": "one"}, "id: Input should be a valid integer"),
-        ({"book": 1.5, "id": 1}, "book: Input should be a valid string"),
+        ({"book": "work", "id": "one"}, "id: This must be a whole number"),
+        ({"book": 1.5, "id": 1}, "book: This must be text"),
         ({"book": "work", "id": 1, "ID": 2}, "given twice"),
         ({"book": "..", "id": 1}, "cannot be '..'"),
         ("{nope", "not valid JSON"),

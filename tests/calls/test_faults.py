@@ -14,7 +14,7 @@ async def test_faults_and_kills_cause_no_duplicate_and_no_false_report(monkeypat
     single, told, violations, _ = await measure(50, 24, kills=2, share=0.3, seed=2)
     assert violations.total() == 0, violations
     successes = [answer for write in single for answer in write.answers if answer["success"]]
-    assert any("a look-up shows" in str(answer["meta"].get("notes")) for answer in successes)
+    assert any("a check shows" in str(answer["meta"].get("notes")) for answer in successes)
     assert {write.type for write in single if write.outcome == "ok"} == set(rig.SERVICES)
     assert {type(story) for story in told if story.answer} == set(stories.KINDS)
 

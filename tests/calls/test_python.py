@@ -36,7 +36,7 @@ async def test_an_embedded_hub_reads_nothing_ambient(nikhub, service, upstream):
 
 
 async def test_a_run_can_narrow_the_mode_but_not_loosen_it():
-    with pytest.raises(HubError, match="can only narrow"):
+    with pytest.raises(HubError, match="can only be stricter"):
         async with Hub.open({}, mode="bypass"):
             pass
 

@@ -66,7 +66,7 @@ async def test_a_lost_answer_is_confirmed_by_a_look_up(open_hub, service, upstre
     for call in (CREATE, UPDATE, DELETE):
         result = await hub.call(*call)
         assert result.success
-        assert "a look-up shows that the write landed" in result.text
+        assert "a check shows that the write succeeded" in result.text
     assert len(service.writes) == 3
 
 

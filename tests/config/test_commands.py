@@ -35,7 +35,7 @@ def test_a_value_is_set_read_back_and_unset(machine, nikhub):
         str(machine.project / "nikhub.json") in nikhub("config", "set", "hub.mode", "auto").stdout
     )
     assert nikhub("config", "get", "hub.mode").stdout == "auto\n"
-    assert "stronger layer" in nikhub("config", "set", "--global", "hub.mode", "ask").stderr
+    assert "takes precedence" in nikhub("config", "set", "--global", "hub.mode", "ask").stderr
     nikhub("config", "unset", "hub.mode")
     assert json.loads(nikhub("config", "get", "hub.mode", "--json").stdout) == "ask"
 

@@ -94,7 +94,7 @@ async def test_a_broken_config_does_not_stop_the_start_or_lose_the_mode(nikhub, 
 
 def test_a_mode_cannot_loosen_the_config(nikhub, desk):
     done = nikhub("mcp", "--mode", "bypass")
-    assert (done.status, done.stdout) == (2, "") and "only narrow" in done.stderr
+    assert (done.status, done.stdout) == (2, "") and "only be stricter" in done.stderr
 
 
 def test_stdout_carries_only_the_protocol_whatever_is_printed_or_sent(nikhub, desk):

@@ -95,7 +95,7 @@ async def test_a_shells_token_is_named_and_stored_only_when_asked(nikhub):
     first = nikhub("setup", "cursor", "--yes", env=shell)
     assert first.status == 0, first.stderr
     assert '+ mcpServers.nikhub.args = ["mcp"]' in first.stdout
-    assert "github would vanish: its token comes from GITHUB_TOKEN." in first.stdout
+    assert "github would be missing: its token comes from GITHUB_TOKEN." in first.stdout
     assert "another-servers-token" not in first.stdout + first.stderr
     assert not [
         p for p in nikhub.home.rglob("*") if p.is_file() and TOKEN.encode() in p.read_bytes()
@@ -131,7 +131,7 @@ def test_every_way_to_differ_from_the_shell_is_named_and_a_dry_run_writes_nothin
     done = nikhub("setup", "claude-desktop", "--dry-run", "--store-tokens", "--json", env=shell)
     found = gaps(done)
     assert found.keys() == {"referred", "masked", "chat", "local"}
-    assert "would vanish" in found["referred"]
+    assert "would be missing" in found["referred"]
     assert "not NIKCLI_MASKED_TOKEN" in found["masked"]
     assert "would lose its userToken" in found["chat"]
     assert "will not read" in found["local"]

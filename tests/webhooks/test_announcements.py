@@ -379,7 +379,7 @@ async def test_a_team_users_write_stays_private(start, workspace, entry):
         ({"notify": NOTIFY | {"channel": "#a"}}, {}, "notify.channel: Unknown key"),
         ({"notify": NOTIFY | {"to": " "}}, {}, "needs `to`"),
         ({"notify": NOTIFY | {"allow": []}}, {}, "needs `allow`"),
-        ({"notify": NOTIFY | {"allow": ["*"]}}, {}, "takes no `*`"),
+        ({"notify": NOTIFY | {"allow": ["*"]}}, {}, "cannot have `*`"),
         ({"notify": NOTIFY | {"allow": ["Ada Lovelace"]}}, {}, "can match nobody"),
         ({"notify": NOTIFY | {"connector": "slak"}}, {}, "Did you mean slack?"),
         ({"notify": NOTIFY | {"connector": "figma"}}, {}, "cannot announce"),

@@ -39,7 +39,7 @@ async def test_it_takes_a_stored_event_a_body_or_some_fields(sandbox):
         (github.run("success"), 'payload.workflow_run.conclusion is "success"'),
         ("issues.opened", "The event is issues.opened, and its on is workflow_run.completed."),
         ({"connector": "other"}, "The event is from other"),
-        ({"actor": {"is_us": True}}, "the hub's own doing"),
+        ({"actor": {"is_us": True}}, "itself caused the event"),
     ],
 )
 async def test_it_says_why_an_event_does_not_match(sandbox, given, why):
@@ -71,7 +71,7 @@ def test_the_commands(nikhub):
     assert "Nothing was sent." in done.stdout
     body = json.dumps(github.run("success"))
     done = nikhub("--sandbox", "events", "test", "ci-failed", "-", "--json", stdin=body)
-    assert done.status == 1 and "does not hold" in done.json["mismatch"]
+    assert done.status == 1 and "is not true" in done.json["mismatch"]
     done = nikhub("--sandbox", "events", "test", "ci-faild")
     assert done.status == 2 and "Did you mean ci-failed?" in done.stderr
     nikhub.configure({}, **example(on="workflow_run.failed"))

@@ -52,7 +52,7 @@ async def test_remote_results_equal_local_ones(open_hub, service, story, way):
     async with hosted(served) as server, Hub.connect(server.url, server.key) as remote:
         theirs = await tell(remote, service, STORIES[story], way)
     assert theirs == await tell(local, service, STORIES[story], way)
-    assert "A replay" not in theirs
+    assert "key was used before" not in theirs
 
 
 async def test_an_agents_key_decides_nothing(open_hub, service):

@@ -61,7 +61,7 @@ async def test_independent_reads_run_together(hub, service, upstream):
     ("last", "words"),
     [
         (step("z", "get_not", id=1), "Did you mean n_notes_get_note"),
-        (step("z", "get_note", id="one"), "valid integer"),
+        (step("z", "get_note", id="one"), "whole number"),
         (step("z", "get_note", id="${frist.id}"), "Did you mean first?"),
         (step("z", "get_note", id="${z.id}"), "not an earlier step"),
         (step("z", "update_note", id="${first.id}"), "Missing: text"),

@@ -119,7 +119,7 @@ def _require_approved(approval: Approval) -> None:
     if approval.state == "expired":
         raise PermissionDenied(
             "The approval of this write expired, so it was not sent.",
-            hint="Do not try it again. To ask anew, run `nikhub events replay` on its event.",
+            hint="Do not try it again. To ask again, run `nikhub events replay` on its event.",
             code=EXPIRED,
         )
     if approval.state != "approved":

@@ -48,7 +48,7 @@ def filter_output(call: ConnectorCall, output: Output) -> Output:
     ctx = call.context()
     if not (kept := filter_embedded(ctx, [output.data], resource_of)):
         raise PermissionDenied(
-            f"The answer belongs outside the resources of {ctx.name}.",
+            f"The answer is from outside the resources of {ctx.name}.",
             hint=f"Its config allows: {describe_patterns(ctx.fences)}.",
         )
     data, named = kept[0], {path.partition(".")[0] for path in call.fields}

@@ -29,13 +29,13 @@ from hub.store.log_entry import LogEntry, WriteRecord, WriteState, describe_acco
 
 MAX_KEY_LENGTH = 255
 POLL_SECONDS = 0.05
-REPLAYED = "A replay: this key was used before."
+REPLAYED = "This key was used before, so this is the first result."
 RETRIED = (
-    "Your earlier attempt at this write had landed, so it was not sent again."
+    "Your earlier attempt at this write succeeded, so it was not sent again."
     " If you want a second one, call once more."
 )
 NOT_RESENT = "This is the outcome of an earlier attempt. Nothing was sent again."
-NOT_KEPT = "The write landed, but its result is no longer kept. Read it from the service."
+NOT_KEPT = "The write succeeded, but its result is no longer kept. Read it from the service."
 
 
 def digest(call: ConnectorCall) -> str:

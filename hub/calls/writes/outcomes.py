@@ -85,7 +85,7 @@ class Outcomes(dict[str, ItemOutcome]):
         done = len(self) - len(failed) - len(unknown)
         said = [f"{'Partly applied: ' * bool(done)}{done} of {len(self)} items are done."]
         said += [f"Failed: {', '.join(failed)}."] * bool(failed)
-        said += [f"May or may not have landed: {', '.join(unknown)}."] * bool(unknown)
+        said += [f"May or may not have been applied: {', '.join(unknown)}."] * bool(unknown)
         hints = ["Check the unknown ones before sending them again."] * bool(unknown)
         hints += ["Repeat the call for the failed ones only."] * bool(failed)
         cause = OutcomeUnknown("") if unknown else self[failed[0]].error

@@ -37,7 +37,7 @@ RESENDS = 2
 """Only to a service that dedupes."""
 ACCOUNT_SECONDS = 2.0
 """The longest that a result waits for the name of its account."""
-CONFIRMED = "The answer was lost; a look-up shows that the write landed."
+CONFIRMED = "The answer was lost, but a check shows that the write succeeded."
 
 
 class Sender:
@@ -164,7 +164,7 @@ class Sender:
             raise OutcomeUnknown("The answer is not what the service sends.") from None
         with contextlib.suppress(TypeError):
             return _checked(result)
-        self.ctx.note("The write landed, but its result is not JSON.")
+        self.ctx.note("The write succeeded, but its result is not JSON.")
         return repr(result)
 
     async def _confirm(self, change: Change, journal: Journal, cause: HubError | None) -> Json:
@@ -195,7 +195,7 @@ class Sender:
             hint = f"Check {target}, or repeat the undo, which cannot apply it twice"
         elif options.idempotency_key:
             hint += ", or repeat the call with the same key, which cannot apply it twice"
-        message = f"The write to {target} may or may not have landed.{reason}"
+        message = f"The write to {target} may or may not have been applied.{reason}"
         return OutcomeUnknown(message, hint=f"{hint}.")
 
     @contextlib.asynccontextmanager

@@ -164,7 +164,7 @@ def check_unchanged(inverse: Inverse, change: Change, incidental: Collection[str
             if isinstance(item, Change):
                 check_unchanged(_of_item(inverse, place, name), item, incidental)
         return
-    hint = "Look at it, and put it right by hand."
+    hint = "Look at it, and correct it by hand."
     known = inverse.expect.get("also_deletes", ())
     if more := ", ".join(each for each in change.also_deletes if each not in known):
         raise Conflict(f"{change.target} has since gained {more}, so it was left alone.", hint=hint)

@@ -104,7 +104,7 @@ class RemoteClients:
         if client := await self.stored(id_):
             return client
         raise NotFound(
-            "This client is not registered, or no longer.",
+            "This client is not registered, or its registration has expired.",
             hint="Remove the hub from the client, and add it again.",
         )
 

@@ -35,7 +35,7 @@ class Chat:
             raise wrong_notify(settings, what, f"See: nikhub doctor {name}")
         if (announcer := announcer_of(connection.connector)) is None:
             what = f"{name} cannot announce approvals: {connection.entry.type} has no buttons."
-            raise wrong_notify(settings, what, "Name a connector of a chat that has.")
+            raise wrong_notify(settings, what, "Name a connector whose chat has buttons.")
         return cls(connection, announcer, dispatcher.acting_as(interface="approvals"))
 
     async def send(self, call: OperationCall, key: str | None = None) -> Json:

@@ -62,7 +62,7 @@ async def figma_list_files(ctx: Context, folder_id: Annotated[str, "Or URL"]) ->
     paths = ("/v2/folders/{folder_id}/files", "/v1/projects/{folder_id}/files")
     files = dig_required(await _either(ctx, *paths, {"branch_data": True}), "files")
     if not files:
-        ctx.note("No file lies directly in the folder. figma_list_folders lists its subfolders.")
+        ctx.note("The folder itself has no files. figma_list_folders lists its subfolders.")
     rows = [{**file, "branches": _allowed_branches(ctx, file)} for file in files]
     return Page([LISTED_FILE(file) for file in rows])
 

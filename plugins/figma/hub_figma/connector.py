@@ -90,7 +90,7 @@ async def require_user(ctx: Context, action: str) -> None:
 async def health(ctx: Context) -> Identity:
     """Ask who the token is. A file read would spend the scarce quota."""
     if await _has_plan_token(ctx):  # Every endpoint that is open to it needs a key or an id.
-        ctx.note("Figma cannot say whose a plan access token is, so the first call will test it.")
+        ctx.note("Figma cannot check a plan access token, so the first call will test it.")
         return Identity(checked=False)
     try:
         me = await ctx.get("/v1/me")

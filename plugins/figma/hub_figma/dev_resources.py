@@ -33,7 +33,7 @@ async def figma_list_dev_resources(
     """List the links attached to a file's layers, or to those with these ids."""
     links = [LINK(link) for link in await _links(ctx, ",".join(require_ids(ids or ())))]
     if not links:
-        none_there = f"Those layers have no links; ones inside them may. {MAIN_FILE_ONLY}"
+        none_there = f"Those layers have no links, but layers inside them may. {MAIN_FILE_ONLY}"
         ctx.note(none_there if ids else NO_LINKS)
     for link in links:
         ctx.saw(_name(file_key, link), {"name": link["name"], "url": link["url"]})

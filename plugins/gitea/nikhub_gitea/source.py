@@ -95,7 +95,7 @@ class GiteaSource(Source):
     def waiting(self, person: Person, since: float) -> Lookups:
         async def mine(relation: str, **filters: Json) -> list[Json]:
             if person.account and person.account != (await self.ctx.identity())["account"]:
-                self.ctx.note("Gitea tells what waits only for the account that is signed in.")
+                self.ctx.note("Gitea can say what is waiting only for the signed-in account.")
                 return []
             found = await self._search(mine=relation, state="open", **filters)
             return [raw for raw in found if not dig(raw, "pull_request.draft")]

@@ -67,7 +67,7 @@ def if_empty(ctx: Context, page: Page, why: str | None) -> Page:
 
 def only_open(state: str) -> str | None:
     """For `if_empty`, where the default state hides the rest."""
-    hint = "None is open that fits. Check any filter's spelling; state=all has the others too."
+    hint = "No open one matches. Check each filter's spelling, or give state=all."
     return hint if state == "open" else None
 
 

@@ -43,7 +43,7 @@ async def github_get_blame(
             f"There is no file with lines at {path}."
             if commit
             else f"There is no ref {place['ref']}.",
-            hint="Check path and ref. For a branch with a slash in its name, give both outright.",
+            hint="Check path and ref. For a branch with a slash in its name, give each by itself.",
         )
     total = ranges[-1]["endingLine"]
     if first > total:

@@ -75,7 +75,7 @@ async def require_in_diff(ctx: Context, path: str, first: int, last: int, side: 
     if hunks and not any(first in hunk and last in hunk for hunk in hunks):
         spans = ", ".join(f"{hunk[0]}-{hunk[-1]}" for hunk in hunks if hunk) or "none"
         raise InvalidInput(
-            f"A comment must lie within one hunk of the diff of {path}.",
+            f"A comment must be within one hunk of the diff of {path}.",
             hint=f"Its lines on the {side} side: {spans}.",
         )
 

@@ -153,7 +153,7 @@ def _refusal(reply: Reply) -> HubError:
         causes = (hints.for_missing(reply.url), _missing_scope(reply) or _HIDDEN)
         return NotFound(message, hint=" ".join(filter(None, causes)), status=status)
     if status in (405, 409) or (status == 422 and _CLASH.search(message)):
-        return Conflict(message, hint="Read its present state, then decide anew.", status=status)
+        return Conflict(message, hint="Read its present state, and decide again.", status=status)
     if status >= 500:
         return reply.error(message, hint="Try again later; githubstatus.com lists outages.")
     return reply.error(message)

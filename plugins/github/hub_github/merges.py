@@ -183,7 +183,9 @@ async def _merge_in_background(ctx: Context, fields: Json) -> Json:
     if outcome["status"] == "enqueued":
         ctx.note("It is in the merge queue, which merges it by its own method once checks pass.")
     elif outcome["status"] != "merged":
-        ctx.note("GitHub is still merging it, and may yet refuse; github_get_pull_request tells.")
+        ctx.note(
+            "GitHub is still merging it, and may yet refuse; check with github_get_pull_request."
+        )
     return {"merged": outcome["status"] == "merged", "sha": dig(outcome, "details.sha")}
 
 

@@ -79,7 +79,9 @@ async def github_list_notifications(
         "since": iso_time(ctx, since),
     }
     page = await listing(ctx, path, notification, min(limit, LARGEST_PAGE), query)
-    if_empty(ctx, page, None if include_read else "None is unread; includeRead has the others.")
+    if_empty(
+        ctx, page, None if include_read else "Nothing is unread. Set includeRead to see the others."
+    )
     return Page(page.items, page.next, limit)
 
 

@@ -72,7 +72,8 @@ async def github_query_graphql(
     if _MUTATION.search(document):
         raise InvalidInput(
             "This tool only reads, and the document has the word mutation.",
-            hint="POST a mutation to /graphql with github_write_api. Put mere text in variables.",
+            hint="POST a mutation to /graphql with github_write_api."
+            " If the word is only text, put it in variables.",
         )
     body = {"query": document, "variables": variables or {}}
     answer = await ctx.json(Request("POST", GRAPHQL.url(ctx), json=body, harmless=True))

@@ -56,7 +56,7 @@ async def linear_list_documents(
     names = Names(ctx)
     if query and (project or initiative):
         raise InvalidInput(
-            "Linear cannot narrow a search of documents.", hint="Give query, or the others."
+            "Linear cannot narrow a search of documents.", hint="Give either query or the filters."
         )
     if query:
         page = await search_of(ctx, kinds.DOCUMENT, DOCUMENT_ROW, query, limit)
@@ -87,7 +87,9 @@ async def linear_save_document(
 ) -> Change:
     """Create a document in a project, issue or initiative, or edit one."""
     if id is None and not (project or issue or initiative):
-        raise InvalidInput("A new document needs a home.", hint=_ONE_HOME)
+        raise InvalidInput(
+            "A new document needs a project, an issue or an initiative.", hint=_ONE_HOME
+        )
     shape = _NESTED if id and (project or issue or initiative) else DOCUMENT
     return await save(ctx, kinds.DOCUMENT, shape, _HOMES, required=["title"], adjust=_adjust)
 
@@ -100,7 +102,9 @@ def _adjust(draft: PendingWrite) -> None:
     if not draft.chosen:
         return
     if len([home for home in draft.chosen.values() if home]) != 1:
-        raise InvalidInput("A document has exactly one home.", hint=_ONE_HOME)
+        raise InvalidInput(
+            "A document belongs to exactly one project, issue or initiative.", hint=_ONE_HOME
+        )
     if not draft.current:
         return
     require_fields(draft.current, *_HOMES)

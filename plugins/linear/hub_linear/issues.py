@@ -235,7 +235,7 @@ async def _filter(names: Names) -> Filter:
     if any(map(is_none, labels)):
         if not all(map(is_none, labels)):
             raise InvalidInput(
-                "An issue must have all of labels, so none cannot go with others.",
+                "The label `none` cannot be combined with other labels.",
                 hint="List the issues without labels in a call of their own.",
             )
         where["labels"] = {"length": {"eq": 0}}

@@ -100,7 +100,7 @@ async def linear_list_projects(
     """List projects with their status, health and progress."""
     if words and (query or team or status or lead or include_archived):
         raise InvalidInput(
-            "Linear cannot narrow a search of projects.", hint="Give words, or the others."
+            "Linear cannot narrow a search of projects.", hint="Give either words or the filters."
         )
     if words:
         page = await search_of(ctx, kinds.PROJECT, PROJECT_ROW, words, limit)
@@ -268,6 +268,9 @@ async def _owner(
     ctx: Context, project: str | None, initiative: str | None
 ) -> tuple[EntityType, Json]:
     if bool(project) == bool(initiative):
-        raise InvalidInput("A status update has one subject.", hint="Give project or initiative.")
+        raise InvalidInput(
+            "A status update is for one project or one initiative.",
+            hint="Give project or initiative.",
+        )
     kind = kinds.PROJECT if project else kinds.INITIATIVE
     return kind, await find(ctx, kind, project or initiative or "", Shape("health"))

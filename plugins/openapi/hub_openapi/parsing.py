@@ -38,6 +38,8 @@ class Parser:
             document = reader.document()
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
+            if error.problem_mark and text.startswith("\t", error.problem_mark.index):
+                raise ValueError(f"line {line}: YAML allows no tab here, so use spaces") from None
             raise ValueError(f"line {line}: {error.problem}") from None
         except yaml.YAMLError:
             raise ValueError("it is not text") from None

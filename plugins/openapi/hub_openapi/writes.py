@@ -18,7 +18,7 @@ def check_write(ctx: Context, stored: Mapping[str, Json], emptied: Collection[st
         is_harmless = value == {} and place.where == "field" and encoded.request.content
         if value in ([], {}) and not is_harmless:
             raise InvalidInput(
-                f"{place.name} is empty, which this request has no way to say.",
+                f"{place.name} is empty, and this request cannot send an empty value.",
                 hint='Give it a value. To clear a field, many services take "".'
                 if place.where == "field"
                 else "If there is nothing to act on, skip the call. Without it, the write may"

@@ -189,7 +189,7 @@ async def slack_upload_file(
 ) -> Change:
     """Share a file in a channel or thread."""
     if (path is None) == (content is None):
-        raise InvalidInput("Give either path or content.", hint="One of them, not both.")
+        raise InvalidInput("Give either path or content.", hint="Do not give both.")
     data = (
         (content or "").encode()
         if path is None

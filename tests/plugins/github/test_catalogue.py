@@ -286,7 +286,7 @@ async def test_other_json_in_answer_to_a_write_proves_nothing(made_up, upstream,
     for name, args in EVERY_WRITE:
         if not github.operations[f"github_{name}"].open_ended:
             result = await call(name, **args)
-            if "a look-up shows" not in result.text:
+            if "a check shows" not in result.text:
                 assert dig(result.error, "type") == "outcome_unknown", (name, result.text)
 
 

@@ -156,7 +156,10 @@ async def test_done_goes_by_who_did_it_and_not_by_the_assignee(ask, add):
 
 async def test_a_briefing_says_what_it_cannot_see(ask, state):
     rows, notes = await ask("briefing", who="linus@acme.example")
-    assert reasons(rows) == {"ENG-2": "assigned, urgent"} and "their own key" in notes
+    assert (
+        reasons(rows) == {"ENG-2": "assigned, urgent"}
+        and "mentions and replies cannot be read" in notes
+    )
     assert len((await ask("briefing", who="ada@acme.example"))[0]) == 3
     rows, notes = await ask("briefing", who="race@acme.example")
     assert not rows and "No account" in notes

@@ -80,6 +80,7 @@ def referring(reference, **targets):
         (None, "No such file"),
         (b"", "does not say"),
         (b"\xff\x00\xfe", "cannot be used"),
+        ("# é\nopenapi: 3.0.0\npaths:\n\t/a: {}".encode(), "line 4: YAML allows no tab"),
         (b"a: 1\nb: [", "line "),
         (b'{"swagger": "1.2"}', "does not say"),
         (b"openapi: 3.1.0", "no operations"),

@@ -60,14 +60,14 @@ async def assigned(ctx: SourceContext, person: Person) -> list[Row]:
         (found if pressing or dig(issue, "state.type") != "backlog" else backlog).append(row)
     room = max(0, _FULL_PLATE - len(found))
     if is_cut or backlog[room:]:
-        ctx.note("Backlog issues that do not press are left out; linear_list_issues gives them.")
+        ctx.note("Backlog issues that are not urgent are left out; linear_list_issues gives them.")
     return found + backlog[:room]
 
 
 async def inbox(ctx: SourceContext, person: Person, since: float) -> list[Row]:
     """Unread mentions and replies that are still open."""
     if person.account and person.account.lower() != (await read(ctx, "get_viewer"))["id"]:
-        raise PermissionDenied("Only their own key reads their mentions and replies.")
+        raise PermissionDenied("Another person's mentions and replies cannot be read.")
     args: Json = {"unread": True, "conversations": True, "since": format_time(since)}
     listing = read(ctx, "list_notifications", limit=PAGE_SIZE, **args)
     notifications, _ = await asyncio.gather(listing, _note_an_app(ctx, person))
