@@ -12,6 +12,7 @@ from hub.connections import challenges
 from hub.connections.connection import Connection
 from hub.connections.signing import client_of
 from hub.credentials import Login, oauth
+from hub.credentials.named import NamedAuthStore
 from hub.credentials.oauth import code_flow
 from hub.credentials.oauth.loopback import DEFAULT_PORT, DEFAULT_REDIRECT
 
@@ -94,5 +95,10 @@ async def _so_far(connection: Connection) -> tuple[Login | None, dict[str, str] 
 
 
 def _subject(connection: Connection, client: oauth.Client) -> Json:
-    """A code goes to no other service or app than the one that was asked for it."""
-    return [connection.user, connection.name, connection.entry.type, client.base_url, client.id]
+    """A code goes to no other service or app than the one that was asked for it.
+
+    Nor is the login saved as another credential than the one that it was begun for.
+    """
+    store, name = connection.credentials.store, connection.name
+    name = store.stored_name(name) if isinstance(store, NamedAuthStore) else name
+    return [connection.user, name, connection.entry.type, client.base_url, client.id]

@@ -52,7 +52,10 @@ class NewSecret:
         if self._signed and await asyncio.to_thread(values.get, user, _proof_key(self._signed)):
             return
         if (trial := await self.try_out()).needs_force:
-            raise unproven(self.connection.name, trial)
+            error = unproven(self.connection.name, trial)
+            if self.login.client_id:  # It came by OAuth, so it was not mistyped.
+                error.hint = "Try again, and check which account you choose at the service."
+            raise error
 
     async def _ask(self) -> Trial:
         connection, signed = self.connection, self._signed

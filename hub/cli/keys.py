@@ -62,7 +62,9 @@ async def create(
     """Make an API key, and print it this once."""
     patterns = [_listed(tools)] if tools else []
     names = _listed(connectors) if connectors else None
-    ids = parse_credential_header(",".join(credentials)) if credentials else None
+    ids = parse_credential_header(",".join(credentials)) if credentials else {}
+    if role == "agent":
+        ids = await hub.team.accounts_for_key(user, ids)
     limits = Limits(mode=mode, read_only=read_only, tools=patterns, connectors=names)
     key, token = await hub.team.keys.create(user, name, role, limits, days, credentials=ids)
     if as_json:
@@ -72,12 +74,12 @@ async def create(
 
 
 @keys.command("list")
-@click.option("--user", help="Only this user's.")
+@click.option("--user", help="Only this user's, by name or e-mail address.")
 @json_option
 @with_local_hub
 async def list_(hub: Hub, user: str | None, as_json: bool) -> None:
     """Show the API keys."""
-    found = await hub.team.keys.of(user)
+    found = await hub.team.list_keys(user)
     if as_json:
         return print_json(found)
     return print_table(map(_row, found)) if found else warn("There is no key.")
@@ -85,15 +87,15 @@ async def list_(hub: Hub, user: str | None, as_json: bool) -> None:
 
 @keys.command()
 @click.argument("id", required=False)
-@click.option("--user", help="All the keys of this user.")
+@click.option("--user", help="All the keys of this user, by name or e-mail address.")
 @json_option
 @with_local_hub
 async def revoke(hub: Hub, id: str | None, user: str | None, as_json: bool) -> None:
     """End an API key, on every replica within a second."""
     if not (id or user):
         raise InvalidInput("Say which key.", hint="Give its id, or --user for all of a user's.")
-    store = hub.team.keys
-    ended = [await store.revoke(id, user)] if id else await store.revoke_all(str(user))
+    team = hub.team
+    ended = [await team.keys.revoke(id, user)] if id else await team.revoke_keys(str(user))
     if as_json:
         return print_json(ended)
     return say("\n".join(f"Revoked {key.name} of {key.user}." for key in ended))
@@ -133,8 +135,9 @@ def _row(key: ApiKey) -> tuple[object, ...]:
         limits.mode,
         limits.read_only and "read-only",
         limits.connectors is not None and f"connectors {','.join(limits.connectors)}",
-        key.credentials and f"accounts {format_credential_header(key.credentials)}",
+        (ids := format_credential_header(key.credentials or {})) and f"accounts {ids}",
         *(f"tools {','.join(patterns)}" for patterns in limits.tools),
         until and f"until {datetime.fromtimestamp(until):%Y-%m-%d %H:%M}",
     ]
-    return key.id, key.user, key.name, key.role, "; ".join(str(n) for n in narrowed if n)
+    user = f"{key.user} ({key.email})" if key.email not in (None, key.user) else key.user
+    return key.id, user, key.name, key.role, "; ".join(str(n) for n in narrowed if n)

@@ -239,7 +239,7 @@ class ConnectionRegistry:
             with sharing.masked_for_all():
                 if secret := lent.credentials.resolve(wanted):
                     entry = replace(entry, extras={**entry.extras, wanted.field: secret.value})
-        return (PickedConnection if entry.name in self._sources.picked else OwnConnection)(
+        return (PickedConnection if self._sources.picked.get(entry.name) else OwnConnection)(
             services=self.services,
             credentials=self._sources.own,
             user=self.user,

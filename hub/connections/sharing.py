@@ -1,7 +1,7 @@
 """What the operator's connectors are to another user, or to a call that picks a credential."""
 
 import contextlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from hub.base import secrets
@@ -13,6 +13,7 @@ from hub.credentials import Credential, Credentials
 CLIENT_SECRET = "clientSecret"
 """The one secret of the operator's that serves a user's own login: to get it, and to renew it."""
 _APP_FIELDS = ("appId", "installation")
+_BY_NAME = "The user must sign in by {}, with their own key and naming the same credential."
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,8 @@ class Sources:
     own: Credentials
     """Nothing but the caller's saved logins."""
     operators: Credentials
-    picked: Collection[str] = ()
-    """The connectors for which the caller has chosen a saved credential."""
+    picked: Mapping[str, str]
+    """By connector, the id of the saved credential that the caller has chosen."""
 
 
 def without_secrets(entry: Entry, names: Collection[str]) -> Entry:
@@ -78,10 +79,10 @@ class PickedConnection(OwnConnection):
     def fix_hint(self, secret: str | None = None) -> str:
         if secret is None and self.manifest.login_setting in self.entry.extras:
             return self.oauth_hint()
-        return f"Sign in by PUT /connectors/{self.name}/auth, naming the same credential."
+        return _BY_NAME.format(f"PUT /connectors/{self.name}/auth")
 
     def oauth_hint(self) -> str:
-        return f"Sign in by POST /connectors/{self.name}/auth/oauth, naming the same credential."
+        return _BY_NAME.format(f"POST /connectors/{self.name}/auth/oauth")
 
 
 class LentConnection(Connection):

@@ -12,6 +12,8 @@ from hub.credentials.store import AuthStore, Removed, Saved, StoreReport
 CREDENTIAL_HEADER = "Nikhub-Credential"
 """`CONNECTOR=ID`: the request is about that one of the visitor's saved credentials."""
 MAX_NAMED = 20
+USUAL = ""
+"""As an id in a key: the user's own usual credential, and never a shared one."""
 _MARK = "@"
 _PAIR = re.compile(r"\s*([\w-]{1,100})\s*=\s*([\w.-]{1,64})\s*", re.ASCII)
 
@@ -30,7 +32,7 @@ def parse_credential_header(text: str) -> dict[str, str]:
 
 def format_credential_header(ids: Mapping[str, str]) -> str:
     """The header's value for credentials' ids by connector."""
-    checked = _checked([f"{name}={id_}" for name, id_ in ids.items()])
+    checked = _checked([f"{name}={id_}" for name, id_ in ids.items() if id_ != USUAL])
     return ",".join(map("=".join, checked.items()))
 
 
@@ -56,27 +58,27 @@ class NamedAuthStore:
 
     def __init__(self, store: AuthStore, ids: Mapping[str, str]) -> None:
         self._store = store
-        self._names = {name: f"{name}{_MARK}{id_}" for name, id_ in ids.items()}
+        self._names = {name: f"{name}{_MARK}{id_}" for name, id_ in ids.items() if id_}
 
-    def _name(self, name: str) -> str:
+    def stored_name(self, name: str) -> str:
         return self._names.get(name, name)
 
     def get(self, name: str, field: str, *, reveal: bool = True) -> Login | None:
-        return self._store.get(self._name(name), field, reveal=reveal)
+        return self._store.get(self.stored_name(name), field, reveal=reveal)
 
     def logins(self, name: str) -> Collection[Login]:
-        return self._store.logins(self._name(name))
+        return self._store.logins(self.stored_name(name))
 
     def save(
         self, name: str, record: Mapping[str, str | Login], *, type: str | None, origin: str | None
     ) -> Saved:
-        return self._store.save(self._name(name), record, type=type, origin=origin)
+        return self._store.save(self.stored_name(name), record, type=type, origin=origin)
 
     def rotate(self, name: str, field: str, login: Login) -> bool:
-        return self._store.rotate(self._name(name), field, login)
+        return self._store.rotate(self.stored_name(name), field, login)
 
     def delete(self, name: str) -> Removed:
-        return self._store.delete(self._name(name))
+        return self._store.delete(self.stored_name(name))
 
     def names(self) -> Collection[str]:
         return self._store.names()
@@ -85,7 +87,7 @@ class NamedAuthStore:
         return self._store.version()
 
     def lock(self, name: str) -> AbstractAsyncContextManager[object]:
-        return self._store.lock(self._name(name))
+        return self._store.lock(self.stored_name(name))
 
     def report(self) -> StoreReport:
         return self._store.report()

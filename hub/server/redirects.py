@@ -28,9 +28,10 @@ def address_of(visit: Visit, path: str) -> str:
 def to_dashboard(visit: Visit) -> Response:
     """Hand the service's answer to the page, which alone can show that it began the sign-in.
 
-    The address is relative, since a proxy may add a prefix.
+    The address is relative, since a proxy may serve the hub under a prefix.
     """
-    path, query = visit.request.scope["path"], visit.request.scope["query_string"]
+    scope = visit.request.scope
+    path, query = scope["path"].removeprefix(scope.get("root_path", "")), scope["query_string"]
     answer = quote(quote(path.lstrip("/")).encode() + b"?" + query, safe="")
     headers = PRIVATE | {"referrer-policy": "no-referrer"}
     return RedirectResponse(f"{'../' * (path.count('/') - 1)}#returned={answer}", 303, headers)

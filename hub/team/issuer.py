@@ -35,13 +35,11 @@ class Issuer:
         url = settings.jwks_url or self._discover
         self._key_set = KeySet(transport, url, _signing_keys, TIMINGS)
 
-    async def user_of(self, token: str) -> str | None:
-        """None for what is no JWT. One that is refused raises an `AuthError` that says why."""
-        claims = await self.claims_of(token)
-        return None if claims is None else self.user_in(claims)
-
     async def claims_of(self, token: str) -> dict[str, Json] | None:
-        """What a token says, once its signature, issuer, audience and times have been checked."""
+        """What a token says, once its signature, issuer, audience and times have been checked.
+
+        None for what is no JWT. One that is refused raises an `AuthError` that says why.
+        """
         try:
             header = jwt.get_unverified_header(token)
         except jwt.PyJWTError:

@@ -98,6 +98,8 @@ class ApiKey:
 
     With None, each request may pick. That is so for a person, and for a key from version 0.1.0.
     """
+    email: str | None = None
+    """Its user's address. Only `Team.list_keys` looks that up."""
 
     def caller_within(self, outer: Caller) -> CallerChanges:
         """Who calls with this key, on a server that runs as `outer`."""

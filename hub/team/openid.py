@@ -24,6 +24,7 @@ from hub.sdk import Flows, OAuth
 from hub.team.issuer import TIMINGS, Issuer, configuration_of, endpoint
 from hub.team.keys import ApiKeys, Limits
 from hub.team.openid_settings import OidcSettings, is_verified
+from hub.team.roster import Roster
 from hub.team.settings import JwtSettings
 from hub.transport import wire
 
@@ -55,12 +56,14 @@ class OpenIdSignIn:
         transport: httpx.AsyncBaseTransport,
         pending: PendingSignIns,
         keys: ApiKeys,
+        roster: Roster,
     ) -> None:
         self._settings = settings
         self._jwks_url = jwt.jwks_url if jwt else None
         self._transport = transport
         self._pending = pending
         self._keys = keys
+        self._roster = roster
         self._known: _Provider | None = None
         self._known_at = -math.inf
         self._single_flight = SingleFlight()
@@ -81,16 +84,8 @@ class OpenIdSignIn:
         with self._explained():
             provider = await self._provider()
             claims = await self._claims(provider, started, address)
-            user = provider.issuer.user_in(claims)
-        if not self._settings.admits(claims):
-            # The operator needs the values, to see why. The person is told only who they are.
-            seen = {claim: claims.get(claim) for claim in self._settings.allow}
-            log.warning("hub.server.oidc.allow does not admit %r, who has %.1000r", user, seen)
-            raise PermissionDenied(
-                f"{str(claims.get('email') or user)[:200]} may not use this hub.",
-                hint="Sign in with your work account, or ask the server's operator to add you to"
-                " hub.server.oidc.allow.",
-            )
+            name = provider.issuer.user_in(claims)
+        user = await self._roster.signing_in(name, claims)
         sessions = [key for key in await self._keys.of(user) if key.role == "session"]
         for oldest in sessions[: 1 - MAX_SESSIONS]:
             with contextlib.suppress(HubError):  # Another sign-in has just done the same.

@@ -78,6 +78,8 @@ class TeamSettings(_Part):
     database: str | None = Field(None, repr=False)
     jwt: JwtSettings | None = None
     oidc: OidcSettings | None = None
+    former_issuer: str | None = None
+    """The address that the provider had before, so that its people stay the same users."""
     public_url: Annotated[str, AfterValidator(_tidy_public_url)] | None = None
     """The address that remote clients and browsers use."""
     rate_limit: int = Field(600, ge=1)

@@ -51,7 +51,7 @@ def test_every_table_is_bounded():
     assert sum(shares) < sweeper.NEARLY_FULL - 0.1
     others = {table for each in schemas if not each.retention for table, _ in tables_of(each)}
     # These have a limit for each user, or a fixed number of rows, or delete as they add.
-    assert others == {"api_keys", "logins", "generations", "sweeps", "tickets"}
+    assert others == {"api_keys", "logins", "people", "generations", "sweeps", "tickets"}
 
 
 async def test_long_arguments_and_errors_are_cut_after_masking(start, upstream):

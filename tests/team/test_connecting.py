@@ -153,3 +153,15 @@ async def test_without_a_public_address_only_this_machine_is_redirected_to(serve
     assert (
         "publicUrl" in (await server.client.post(ROUTE, json={"redirect": True}, headers=host)).text
     )
+
+
+async def test_a_login_is_saved_only_as_the_credential_that_it_was_begun_for(serve, github):
+    server = await serve({"c": github.entry(**APP)})
+    ada = await person(server, "ada")
+    work = ada | {"Nikhub-Credential": "c=work"}
+    begun = await leave(server, ROUTE, work, redirect=True)
+    address = github.consent(begun["url"], "ada")
+    assert (await come_back(server, begun, address, ROUTE, ada)).status_code == 400
+    assert (await come_back(server, begun, address, ROUTE, work)).is_success
+    saved = (await server.client.get("/credentials", headers=ada)).json()
+    assert saved == [{"connector": "c", "id": "work"}]

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from urllib.parse import unquote, urljoin
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -225,3 +226,82 @@ async def test_wrong_settings_stop_the_start_and_fail_the_check(team, issuer, oi
 )
 def test_who_is_admitted(allow, claims, admitted):
     assert OidcSettings(issuer="i", clientId="c", allow=allow).admits(claims) is admitted
+
+
+@pytest.fixture
+def with_tokens(team, issuer):
+    oidc = {key: value for key, value in issuer.oidc.items() if key != "issuer"}
+    return lambda **more: team.start(publicUrl=PUBLIC, oidc=oidc | more)
+
+
+async def test_a_token_is_no_way_around_allow(with_tokens, team, issuer):
+    server = await with_tokens()
+    outsider = {"email": "eve@other.example", "email_verified": True}
+    assert (await sign_in(server, issuer, "eve", **outsider)).status_code == 403
+    for token in (issuer.token("eve"), issuer.token("eve", **outsider)):
+        refused = await server.client.get("/whoami", headers=bearer(token))
+        assert refused.status_code == 403 and "may not use this hub" in refused.text
+    insider = issuer.token("bob", email="bob@acme.example", email_verified=True)
+    assert (await whoami(server, bearer(insider)))["user"] == "bob"
+
+
+async def test_a_token_without_the_claim_goes_by_the_last_sign_in(with_tokens, team, issuer):
+    server = await with_tokens(allow={"groups": "staff"})
+
+    async def status(**claims):
+        token = bearer(issuer.token("ada", **claims))
+        return (await server.client.get("/whoami", headers=token)).status_code
+
+    assert await status() == 403
+    session(await sign_in(server, issuer, groups=["staff"]))
+    assert (await status(), await status(groups=["alumni"])) == (200, 403)
+    assert (await sign_in(server, issuer, groups=["alumni"])).status_code == 403
+    assert await status() == 403
+
+
+async def test_an_address_that_is_not_verified_is_told_so(start, issuer):
+    refused = await sign_in(await start(), issuer, email_verified=None)
+    assert refused.status_code == 403 and "is verified" in refused.text
+
+
+@pytest.mark.parametrize("claim", ["sub", "email"])
+async def test_a_name_at_a_new_provider_inherits_nothing(team, issuer, database, claim):
+    claims = {"email": "ada@acme.example", "email_verified": True}
+
+    async def account(url, **server):
+        jwt = issuer.settings | {"issuer": url, "jwksUrl": f"{issuer.url}/keys", "userClaim": claim}
+        running = await team.start(jwt=jwt, database=database, **server)
+        headers = bearer(issuer.token("1", iss=url, **claims))
+        if url == issuer.url and not server:
+            body = {"secret": token_of("ada")}
+            await running.client.put("/connectors/l/auth", json=body, headers=headers)
+        return ((await call(running, "l_lockers_look", headers))["data"] or {}).get("account")
+
+    assert await account(issuer.url) == "ada"
+    assert await account("https://new.example") == ("ada" if claim == "email" else None)
+    assert await account("https://new.example", formerIssuer=issuer.url) == "ada"
+    assert await account(issuer.url, logs="text") == "ada"
+
+
+async def test_a_leaver_is_found_and_revoked_by_address(team, start, issuer):
+    server = await start()
+    for number, name in enumerate(("ada", "bob")):
+        headers = session(await sign_in(server, issuer, str(number), email=f"{name}@acme.example"))
+        await new_key_of(server, headers)
+    assert (await whoami(server, headers))["email"] == "bob@acme.example"
+    listed = (await server.client.get("/keys")).json()
+    assert {key["email"] for key in listed} == {"ada@acme.example", "bob@acme.example"}
+    assert "1 (bob@acme.example)" in team.nikhub("keys", "list").stdout
+    assert team.nikhub("keys", "revoke", "--user", "Bob@acme.example").status == 0
+    assert {key["user"] for key in (await server.client.get("/keys")).json()} == {"0"}
+    assert team.nikhub("keys", "revoke", "--user", "bob@acme.example").status == 1
+
+
+@pytest.mark.parametrize("prefix", ["", "/hub"], ids=["stripped", "kept"])
+@pytest.mark.parametrize("path", ["sign-in/callback", "connectors/l/auth/callback"])
+async def test_under_a_prefix_the_browser_comes_back_to_the_dashboard(team, prefix, path):
+    server = await team.start(publicUrl=f"{PUBLIC}/hub")
+    answer = await server.client.get(f"{prefix}/{path}?code=c")
+    back = urljoin(f"{PUBLIC}/hub/{path}", answer.headers["location"])
+    assert unquote(back) == f"{PUBLIC}/hub/#returned={path}?code=c"
+    assert 'src="/hub/dashboard/app.js"' in (await server.client.get(f"{prefix}/")).text

@@ -213,3 +213,16 @@ def test_the_sandbox_takes_the_users_settings_and_rules_but_not_their_database(n
     shown = nikhub("--sandbox", "--config", "more.json", "config", "show", "--json").json
     assert shown["hub"]["mode"] == "ask" and "database" not in shown["hub"].get("server", {})
     assert [shown["connectors"][name]["readOnly"] for name in ("github", "slack")] == [True, True]
+
+
+async def test_a_key_made_for_an_own_account_never_falls_back_on_the_shared_one(team, lockers):
+    server = await team.start({"l": lockers.entry(shared=True, token=token_of("boss"))})
+    alice = await team.sign_in(server, "alice")
+    _, agent = await new_key_of(server, alice)
+    assert await account(server, agent) == "alice"
+    listed = (await server.client.get("/credentials", headers=agent)).json()
+    assert listed == [{"connector": "l", "id": None}]
+    await server.client.delete("/connectors/l/auth", headers=alice)
+    assert (await account(server, alice), await account(server, agent)) == ("boss", "auth_error")
+    await team.sign_in(server, "alice")
+    assert await account(server, agent) == "alice"

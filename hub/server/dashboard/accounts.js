@@ -97,7 +97,7 @@ async function connect(name, { title, credential }) {
       },
     });
   if (!credential) return leave().catch((error) => show(failure(error), "Try again"));
-  const said = `${name} has a credential. The account that you choose at ${title} replaces it.`;
+  const said = `${name} has a credential. You will use the account that you choose at ${title} in its place.`;
   show(h("p", said), "Continue");
 }
 

@@ -66,7 +66,7 @@ async function enter() {
     corner,
     visitor.sandbox && badge(["Sandbox", h("span.wide", ": a made-up company")], "warn"),
     visitor.read_only && badge("read-only"),
-    h("span.muted.wide", visitor.name),
+    h("span.muted.wide", visitor.email ?? visitor.name),
     exit(lock),
   );
   const count = (pending) => Object.assign(waiting, { textContent: pending, hidden: !pending });
@@ -138,6 +138,9 @@ addEventListener("refused", () => lock(refused()));
 addEventListener("hashchange", () =>
   /^#(key|returned)=/.test(location.hash) ? enter() : visitor && route(),
 );
+// Every address that the page asks for is relative, so a prefix must end with a slash.
+if (!location.pathname.endsWith("/"))
+  history.replaceState(null, "", `${location.pathname}/${location.hash}`);
 history.scrollRestoration = "manual"; // A page has no height until it has loaded.
 heartbeat();
 enter();

@@ -52,7 +52,7 @@ function about({ client, publisher, destination, redirect_uri, is_local }, visit
   return [
     h("p", h("strong", h("bdi", client)), " asks to use this hub as your agent."),
     facts({
-      "Acts as": h("bdi", visitor.operator ? "The operator" : visitor.user),
+      "Acts as": h("bdi", visitor.operator ? "The operator" : (visitor.email ?? visitor.user)),
       "Named by": publisher ?? "Itself: nobody has checked the name",
       "Access goes to": [h("p", h("strong", where)), h("code.muted", redirect_uri)],
     }),

@@ -44,8 +44,11 @@ function card(key, visitor, changed) {
     facts({
       Id: h("code", key.id),
       User: visitor.operator && (key.user === visitor.user ? "The operator" : key.user),
+      "E-mail": key.email,
       Connectors: limits.connectors ? limits.connectors.join(", ") || "None" : "All",
-      Accounts: Object.entries(key.credentials ?? {}).map((pair) => pair.join("=")).join(", "),
+      Accounts: Object.entries(key.credentials ?? {})
+        .map(([name, id]) => (id ? `${name}=${id}` : `the user's own on ${name}`))
+        .join(", "),
       Tools: limits.tools.map((patterns) => patterns.join(", ")).join("; "),
       Mode: limits.read_only ? "Read only" : (limits.mode ?? "The server's"),
       Made: relative(key.created_at),

@@ -28,6 +28,7 @@ async def whoami(visit: Visit) -> Json:
         "name": visit.visitor.name,
         "role": visit.visitor.role.name.lower(),
         "user": caller.user,
+        "email": await visit.hub.team.email_of(caller.user),
         "mode": caller.mode,
         "read_only": caller.read_only,
         "sandbox": visit.hub.is_sandbox,

@@ -34,7 +34,12 @@ _HEADERS = PRIVATE | {"content-security-policy": _POLICY, "referrer-policy": "no
 @area.get("/", Access.OPEN, documented=False)
 async def page(visit: Visit) -> Response:
     """The dashboard. It holds no data, and asks for all of it with the visitor's key."""
-    return await asset(visit, "index.html")
+    public = visit.site.settings.team.public
+    prefix = f"{public.prefix}/" if public and public.prefix else ""
+    # Its address may lack the last slash, and a proxy that strips the prefix hides that.
+    html = (files("hub.server") / "dashboard/index.html").read_text("utf-8")
+    html = html.replace('="dashboard/', f'="{prefix}dashboard/')
+    return Response(html, headers=_HEADERS, media_type="text/html")
 
 
 @area.get("/dashboard/{name}", Access.OPEN, documented=False)

@@ -132,11 +132,12 @@ async def allow(visit: Visit, id: str, body: Allowed) -> Json:
     """
     requests, maker = _endpoints(visit).server.requests, visit.hub.caller
     limits = Limits(mode=body.mode, read_only=not body.mode, connectors=body.connectors)
+    picked = {**maker.credentials, **body.credentials}
     redirect = await requests.allow(
         id,
         maker.user,
         limits=limits.within(maker),
-        credentials={**maker.credentials, **body.credentials},
+        credentials=await visit.hub.team.accounts_for_key(maker.user, picked),
         days=_days(visit),
         made_by=visit.visitor.key_id,
     )

@@ -25,8 +25,7 @@ class ProvidersAnswer(Body):
 
 @contextlib.asynccontextmanager
 async def _provider(site: Site) -> AsyncIterator[OpenIdSignIn | None]:
-    team = site.settings.team
-    yield site.hub.team.openid(team.oidc, team.jwt) if team.oidc else None
+    yield site.hub.team.openid(site.settings.team)
 
 
 area = Area("sign-in", _provider)

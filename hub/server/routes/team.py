@@ -52,8 +52,7 @@ async def _admitting(site: Site) -> AsyncIterator[None]:
         return visitor_with(key, site)
 
     site.gate.verifiers.append(by_key)
-    if team.jwt:
-        tokens = hub.team.provider_tokens(team.jwt, team.public)
+    if tokens := hub.team.provider_tokens(team):
 
         async def by_jwt(token: str) -> Visitor | None:
             try:
@@ -108,6 +107,8 @@ async def create_key(visit: Visit, body: NewKey) -> Json:
         mode=body.mode, read_only=body.read_only, tools=tools, connectors=body.connectors
     )
     credentials = {**maker.credentials, **body.credentials}
+    if body.role == "agent":
+        credentials = await visit.hub.team.accounts_for_key(user, credentials)
     key, token = await visit.hub.team.keys.create(
         user, body.name, body.role, limits.within(maker), days, visit.visitor.key_id, credentials
     )
@@ -119,7 +120,8 @@ async def create_key(visit: Visit, body: NewKey) -> Json:
 @area.get("/keys", Access.PERSON)
 async def list_keys(visit: Visit) -> Json:
     """The visitor's API keys; for the operator, everyone's."""
-    return await visit.hub.team.keys.of(_whose(visit))
+    team, user = visit.hub.team, _whose(visit)
+    return await (team.keys.of(user) if user else team.list_keys(None))
 
 
 @area.delete("/keys/{id}", Access.PERSON)
@@ -141,7 +143,8 @@ async def list_credentials(visit: Visit) -> Json:
 @area.get("/users", Access.OPERATOR)
 async def list_users(visit: Visit) -> Json:
     """Everyone who has a logged call."""
-    return await visit.hub.team.users()
+    emails = await visit.hub.team.emails()
+    return [{**each, "email": emails.get(each["user"])} for each in await visit.hub.team.users()]
 
 
 @area.get("/users/{user:path}/log", Access.OPERATOR)
