@@ -21,6 +21,7 @@ from hub.credentials import AuthStore, Credential, Login
 
 PROOF_SECONDS = 60
 """How long a trial that has passed spares the save that follows it another."""
+_LIMITED = "The service knows this token, but it lacks the scope that the check needs."
 _FORCE = "To replace it all the same, sign out first, or give --force (over HTTP, ?force)."
 
 
@@ -69,6 +70,8 @@ class NewSecret:
         else:
             trial = Trial("accepted", identity.account, identity.workspace)
             trial = trial if identity.checked else replace(trial, verdict="unchecked")
+            if identity.limited:
+                trial = replace(trial, verdict="unchecked", error=_LIMITED)
         values, passed = connection.services.store.expiring, trial.verdict == "accepted"
         values.put(connection.user, _proof_key(signed), passed, seconds=PROOF_SECONDS)
         return trial

@@ -33,6 +33,8 @@ class Caller:
     session: str | None = None
     """An agent's conversation, which the guard against planted instructions follows."""
     interface: str = "python"
+    agent: str | None = None
+    """The name of the key or the remote client that calls for the user, if one does."""
     mode: str | None = None
     """Applies where it is stricter than the config's."""
     read_only: bool = False
@@ -56,7 +58,9 @@ class Caller:
 
     def describe(self) -> str:
         """For a person, as in `ada via mcp`."""
-        return f"{'the operator' if self.user == OPERATOR_USER else self.user} via {self.interface}"
+        who = "the operator" if self.user == OPERATOR_USER else self.user
+        who = f'the agent "{self.agent}" of {who}' if self.agent else who
+        return f"{who} via {self.interface}"
 
 
 class CallerChanges(TypedDict, total=False):
@@ -65,6 +69,7 @@ class CallerChanges(TypedDict, total=False):
     user: str
     session: str | None
     interface: str
+    agent: str | None
     mode: str | None
     read_only: bool
     tools: Sequence[Sequence[str]]

@@ -82,6 +82,7 @@ async def _check(connection: Connection) -> CheckedIdentity:
     identity = CheckedIdentity(
         at=time.time(),
         checked=health is not None and told.checked,
+        limited=told.limited,
         anonymous=told.anonymous,
         account=told.account,
         workspace=told.workspace,

@@ -25,6 +25,7 @@ class CheckedIdentity:
     refused: ErrorJson | None = None
     checked: bool = False
     """False if the plugin did not ask the service, so that the credential is untried."""
+    limited: bool = False
     anonymous: bool = False
     account: str | None = None
     workspace: str | None = None

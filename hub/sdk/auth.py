@@ -144,5 +144,7 @@ class Identity:
     quota: Quota | None = None
     checked: bool = True
     """False if the service was not asked, so that the credential is still untried."""
+    limited: bool = False
+    """The service knows the credential, but refused the check because a scope is missing."""
     anonymous: bool = False
     """The check passed with no credential of any kind, which says nothing of what calls need."""

@@ -111,6 +111,8 @@ class ApiKey:
             tools=limits.tools,
             connectors=limits.connectors,
         )
+        if self.role == "agent":
+            caller["agent"] = self.name
         if self.credentials is not None:
             caller["credentials"] = self.credentials
         return caller

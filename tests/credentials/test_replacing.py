@@ -9,6 +9,8 @@ from tests.credentials.test_commands import HIDDEN, needs_pty, saved
 from tests.server.harness import hosted
 from tests.team.vendors import Vendor
 
+GITEA_SCOPE = "token does not have at least one of required scope(s), required=[read:user]"
+FIGMA_SCOPE = "Invalid scope(s): files:read. This endpoint requires the current_user:read scope"
 FAILURES = {str(status): Answer({"message": "No"}, status) for status in (401, 403, 500)}
 FAILURES["lost"] = Answer(drop=True)
 
@@ -44,6 +46,28 @@ async def test_python_needs_force(hub, nikhub, github, working, failure):
     assert new not in str(refusal.value) and held(nikhub) == working
     await hub.accounts.save("work", new, force=True)
     assert held(nikhub) == new
+
+
+@pytest.mark.parametrize(
+    ("type", "path", "account", "refusal"),
+    [
+        ("gitea", "/api/v1/user", {"login": "ada"}, {"message": GITEA_SCOPE}),
+        ("figma", "/v1/me", {"handle": "ada"}, {"status": 403, "err": FIGMA_SCOPE}),
+    ],
+)
+async def test_a_valid_token_that_lacks_the_scope_for_its_check_needs_force(
+    nikhub, upstream, type, path, account, refusal
+):
+    upstream.get(path).handles(
+        lambda request: account if "working" in str(request.headers) else Answer(refusal, 403)
+    )
+    nikhub.configure({"c": {"type": type, "baseUrl": upstream.url}})
+    async with Hub.open(environ=nikhub.environ, cwd=nikhub.cwd) as hub:
+        await hub.accounts.save("c", "figd_the-working-token")
+        with pytest.raises(Conflict, match="lacks the scope"):
+            await hub.accounts.save("c", "figd_the-narrow-token")
+        await hub.accounts.save("c", "figd_the-narrow-token", force=True)
+        assert (await hub.status())["c"]["state"] == "healthy"
 
 
 async def test_the_blocking_hub_does_too(nikhub, github, working):

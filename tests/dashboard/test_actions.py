@@ -4,7 +4,7 @@ import pytest
 
 from tests.dashboard.test_browser import button, expect
 from tests.dashboard.test_states import link
-from tests.server.harness import serving
+from tests.server.harness import bearer, serving
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -26,6 +26,12 @@ async def form_of(page, tool, **fields):
     for name, text in fields.items():
         await page.locator(f"form [name={name}]").fill(text)
     return page.get_by_role("region", name="Result")
+
+
+async def retype(page, name, text):
+    """In Firefox, Playwright's `fill` adds to a number that is there."""
+    await page.locator(f"form [name={name}]").press("Control+a")
+    await page.keyboard.type(text)
 
 
 def writes(upstream):
@@ -60,12 +66,75 @@ async def test_run_sends_once_until_told_to_send_again(visit, upstream):
     assert len(writes(upstream)) == 2
 
 
+async def test_a_lost_write_is_sent_once_after_another_run_and_a_reload(visit, upstream):
+    page = await visit("Tools")
+    result = await form_of(page, "d_desk_set_title", id="1", title="Lost")
+    await page.locator("html").evaluate(LOSE_AN_ANSWER)
+    await button(page, "Run").click()
+    await expect(result).to_contain_text("outcome unknown")
+    await retype(page, "id", "2")
+    await button(page, "Run").click()
+    await expect(result.locator(".badge")).to_have_text("done")
+    await page.reload()
+    await page.locator("form [name=id]").fill("1")
+    await page.locator("form [name=title]").fill("Lost")
+    await button(page, "Run").click()
+    await expect(result).to_contain_text("already sent")
+    await expect(result).not_to_contain_text("key")
+    assert len(writes(upstream)) == 2
+    assert "Lost" not in await page.evaluate("JSON.stringify(localStorage)")
+
+
+async def test_a_slow_second_click_does_not_approve_the_next_write(visit, server):
+    for id in (1, 2):
+        await server.client.post("/tools/d_desk_delete_card", json={"id": id})
+    page = await visit("Approvals")
+    await expect(page.locator("article")).to_have_count(2)
+    await page.evaluate(
+        """() => {
+          const real = setTimeout;
+          window.setTimeout = (work, ms) => real(work, ms > 1000 && ms < 2000 ? 60000 : ms);
+        }"""
+    )  # However slow the machine is, the longer pause has not ended at the second click.
+    await button(page, "Approve").first.click()
+    await expect(page.locator("article")).to_have_count(1)
+    await expect(button(page, "Deny")).to_be_enabled()
+    await page.mouse.down()
+    await page.mouse.up()
+    await button(page, "Deny").click()
+    await expect(page.locator("#toasts p").last).to_have_text("Denied.")
+
+
+async def test_an_approval_names_the_agent_that_asked(visit, server):
+    key = (await server.client.post("/keys", json={"name": "release-bot"})).json()["token"]
+    await server.client.post("/tools/d_desk_delete_card", json={"id": 1}, headers=bearer(key))
+    page = await visit("Approvals")
+    await expect(page.locator("article")).to_contain_text('Asked by the agent "release-bot"')
+
+
+async def test_a_correction_replaces_the_write_that_waits(visit, server, upstream):
+    page = await visit("Tools")
+    result = await form_of(page, "d_desk_delete_card", id="1")
+    for id in "12":
+        await retype(page, "id", id)
+        await button(page, "Run").click()
+        await expect(button(page, "Approve and run")).to_be_visible()
+    await link(page, "Approvals").click()
+    await expect(page.locator("article")).to_have_count(1)
+    await button(page, "Approve").click()
+    await expect(page.locator("article")).to_have_count(0)
+    await page.go_back()
+    await button(page, "Approve and run").click()
+    await expect(result.locator(".badge")).to_have_text("done")
+    assert [each.path for each in upstream.requests if each.method == "DELETE"] == ["/cards/2"]
+
+
 async def test_an_edit_withdraws_the_offer_to_approve(visit, upstream):
     page = await visit("Tools")
     result = await form_of(page, "d_desk_delete_card", id="1")
     await button(page, "Run").click()
     await expect(button(page, "Approve and run")).to_be_visible()
-    await page.locator("form [name=id]").fill("2")
+    await retype(page, "id", "2")
     await expect(result).to_have_text("The form has changed. Press Run again.")
     assert writes(upstream) == []
 

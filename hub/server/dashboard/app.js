@@ -90,6 +90,10 @@ function leave() {
   [visit, visitor] = [new AbortController(), null];
   for (const part of parts) fill(part);
   forgetDrafts();
+  closeDialogs();
+}
+
+function closeDialogs() {
   for (const box of document.querySelectorAll("dialog")) box.close();
 }
 
@@ -100,6 +104,7 @@ function lock(reason) {
 }
 
 async function route() {
+  closeDialogs();
   viewing.abort();
   viewing = new AbortController();
   const [, wanted, values] = location.hash.match(/^#?([^?]*)(.*)/);

@@ -1,15 +1,16 @@
 // A press counts only if the person can have seen what they pressed. This holds on every page.
 
 const PAUSE_MS = 400;
+/** For a button that has slid under the pointer, and would get a click meant for another. */
+const SLID_UNDER_MS = 1500;
 const timers = new WeakMap();
+let pointer = { x: -1, y: -1 };
 
-/** Have these buttons ignore the pointer for a moment, as they have just appeared or moved. */
-export function pause(...buttons) {
-  for (const button of buttons) {
-    button.ariaDisabled = "true";
-    clearTimeout(timers.get(button));
-    timers.set(button, setTimeout(() => (button.ariaDisabled = null), PAUSE_MS));
-  }
+/** Have a button ignore the pointer for a moment, as it has just appeared or moved. */
+export function pause(button, ms = PAUSE_MS) {
+  button.ariaDisabled = "true";
+  clearTimeout(timers.get(button));
+  timers.set(button, setTimeout(() => (button.ariaDisabled = null), ms));
 }
 
 /** Make a change within `scope`, and pause the buttons that it moves. */
@@ -21,7 +22,10 @@ export function pauseMoved(scope, rearrange) {
   const inView = () => [...scope.querySelectorAll("button")].filter((b) => b.checkVisibility());
   const before = new Map(inView().map((button) => [button, place(button)]));
   rearrange();
-  if (before.size) pause(...inView().filter((button) => before.get(button) !== place(button)));
+  if (!before.size) return;
+  const under = document.elementFromPoint(pointer.x, pointer.y);
+  for (const button of inView().filter((each) => before.get(each) !== place(each)))
+    pause(button, button.contains(under) ? SLID_UNDER_MS : PAUSE_MS);
 }
 
 function ignore(event) {
@@ -41,5 +45,7 @@ function onKey(event) {
     ignore(event);
 }
 
+for (const name of ["pointermove", "pointerdown"])
+  addEventListener(name, ({ x, y }) => (pointer = { x, y }), { capture: true });
 addEventListener("click", onClick, { capture: true });
 addEventListener("keydown", onKey, { capture: true });

@@ -6,11 +6,15 @@ import { badge, button, failure, fill, h, notice, once } from "./dom.js";
 import { schemaForm } from "./form.js";
 import { duration } from "./format.js";
 import { resultData } from "./readable.js";
+import { writesOf } from "./repeats.js";
 
 const LOST = "Press Run again to find out what happened. The write is not sent twice.";
+const UNKNOWN = "Press Run to look for it again. That does not send it twice.";
+const REPEATED = "This is the result of the earlier run. To repeat the write, press Send again.";
+const CONFLICT = 409;
 const PICTURES = /^image\/(png|jpeg|gif|webp)$/;
 
-/** By tool, what was typed and the write that was last sent. It lasts until a reload. */
+/** By tool, what was typed and what came of it. It lasts until a reload. */
 const drafts = new Map();
 
 export const forgetDrafts = () => drafts.clear();
@@ -20,45 +24,57 @@ export function kind({ annotations }) {
   return annotations.destructiveHint ? badge("destructive", "bad") : badge("write", "warn");
 }
 
-/** The same write keeps its idempotency key, so that the server sends it once. */
-function keyOf(draft, args) {
-  const text = JSON.stringify(args);
-  if (draft.sent?.text !== text)
-    draft.sent = { text, key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
-  return draft.sent.key;
-}
-
 export function trial(tool, visitor) {
-  const draft = drafts.get(tool.name) ?? {};
+  const draft = drafts.get(tool.name) ?? { writes: writesOf(tool.name) };
   drafts.set(tool.name, draft);
   const isWrite = !tool.annotations.readOnlyHint;
   const form = schemaForm(tool.inputSchema, { texts: draft.texts });
   const output = h("section.card.stack", { "aria-label": "Result", "aria-live": "polite" });
-  const show = (...parts) => fill(output, parts).scrollIntoView({ block: "nearest" });
   let offer;
   const run = async (args, dryRun, name = tool.name) => {
     fill(output, h("p.muted", "Calling…"));
-    const [typed, key] = [draft.texts, isWrite && !dryRun && keyOf(draft, args)];
+    const typed = draft.texts;
+    const { key, isRepeat } = isWrite && !dryRun ? draft.writes.begin(args) : {};
     const result = await call(path`tools/${name}`, args, { dryRun }, key).catch((error) => ({
       error: key ? { message: error.message, hint: LOST } : error,
       meta: { is_lost: true },
     }));
+    if (key && result.success) draft.writes.settled(args);
+    if (key && !result.meta.is_lost) await supersede(result.meta.approval?.id, args);
+    draft.last = { result, args, dryRun, isRepeat, typed };
+    draft.present().scrollIntoView({ block: "nearest" }); // The form may have been drawn again.
+  };
+  /** A write that waits for approval is withdrawn once a corrected one has taken its place. */
+  const supersede = async (id, args) => {
+    const old = draft.waiting;
+    draft.waiting = id && { id, text: JSON.stringify(args) };
+    if (old && old.text !== JSON.stringify(args) && visitor.person)
+      await ask("POST", path`approvals/${old.id}/deny`).catch(() => {}); // It may be decided.
+  };
+  draft.present = () => {
+    const { result, args, dryRun, isRepeat, typed } = draft.last;
     const { approval, replayed } = result.meta;
     const approve = async () => {
-      await ask("POST", path`approvals/${approval.id}/approve`);
+      // If it has been decided elsewhere, the run says how.
+      await ask("POST", path`approvals/${approval.id}/approve`).catch((error) => {
+        if (error.status !== CONFLICT) throw error;
+      });
       await run(args, dryRun);
     };
     const again = () => {
-      draft.sent = null;
+      draft.writes.forget(args);
       return run(args);
     };
+    const isStuck = isRepeat && ["outcome_unknown", "conflict"].includes(result.error?.type);
     offer = [
       approval && visitor.person && button("Approve and run", approve, "danger"),
-      replayed && button("Send again", again, "danger"),
+      (replayed || isStuck) && button("Send again", again, "danger"),
     ].filter(Boolean);
     const next = () => run({ cursor: result.next }, null, "hub_more");
-    show(outcome(result), h("div.actions.pinned", offer, result.next && button("Next page", next)));
+    const actions = h("div.actions.pinned", offer, result.next && button("Next page", next));
+    fill(output, outcome(result), actions);
     if (typed !== draft.texts) withdraw();
+    return output;
   };
   /** These buttons would send what the form no longer says. */
   const withdraw = () => {
@@ -71,8 +87,9 @@ export function trial(tool, visitor) {
   };
   const onsubmit = once(
     ({ submitter }) => run(form.read(), submitter.name === "preview" || null),
-    (error) => show(failure(error)),
+    (error) => fill(output, failure(error)).scrollIntoView({ block: "nearest" }),
   );
+  if (draft.last) draft.present();
   // Enter presses the first button, so it never sends a write.
   const preview = isWrite && h("button.plain", { name: "preview" }, "Preview");
   return [
@@ -96,6 +113,16 @@ function verdict({ error, meta }) {
   return badge(meta.replayed ? "already sent" : "done", "good");
 }
 
+/** The server speaks of idempotency keys, which the page keeps out of sight. */
+const keyless = (text) =>
+  text
+    .split(/(?<=\.) /)
+    .filter((sentence) => !/\b(this|new|same|idempotency) key\b/i.test(sentence))
+    .join(" ");
+
+const advice = ({ type, hint }) =>
+  [keyless(hint ?? ""), type === "outcome_unknown" && UNKNOWN].filter(Boolean).join(" ");
+
 function outcome({ data, error, meta, images = [] }) {
   if (meta.approval)
     return [
@@ -109,8 +136,9 @@ function outcome({ data, error, meta, images = [] }) {
     h("img", { src: `data:${mime_type};base64,${data}`, alt: "The tool's picture" });
   return [
     h("header", h("span.muted", cost), verdict({ error, meta })),
-    error && failure(error),
-    meta.notes?.map((note) => notice("plain", note)),
+    error && notice("bad", error.message, advice(error)),
+    meta.replayed && !error && notice("plain", REPEATED),
+    meta.notes?.map(keyless).map((note) => note && notice("plain", note)),
     data != null && (meta.preview && data.target ? change(data) : resultData(data)),
     images.map(picture),
   ];

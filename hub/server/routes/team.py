@@ -65,7 +65,7 @@ async def _admitting(site: Site) -> AsyncIterator[None]:
             if holder.is_person:
                 return Visitor(Role.USER, user, {"user": user}, is_remote=bool(team.public_url))
             name = f"{holder.client or 'client'}@{user}"
-            caller = CallerChanges(user=user, credentials={})
+            caller = CallerChanges(user=user, agent=holder.client or "client", credentials={})
             return Visitor(Role.AGENT, name, caller, is_remote=True, only_mcp=holder.only_mcp)
 
         site.gate.verifiers.append(by_jwt)

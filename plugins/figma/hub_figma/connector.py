@@ -95,7 +95,7 @@ async def health(ctx: Context) -> Identity:
     try:
         me = await ctx.get("/v1/me")
     except MissingScope as refusal:
-        return Identity(scopes=refusal.held or None)
+        return Identity(scopes=refusal.held or None, limited=True)
     return Identity(account=dig_required(me, "handle"))
 
 

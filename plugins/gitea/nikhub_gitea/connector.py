@@ -80,8 +80,9 @@ async def health(ctx: Context) -> Identity:
             raise ToolError(f"There is no Gitea at {ctx.base_url}.", hint=hint) from None
         if "read:user" not in error.message:
             raise
-        login = None  # The token is good, and may do other things.
-    return Identity(account=login, workspace=links.workspace(ctx.base_url))
+        ctx.note("The token lacks the scope read:user, so its account is not known.")
+        login = None  # The token is valid, and may have other scopes.
+    return Identity(account=login, workspace=links.workspace(ctx.base_url), limited=not login)
 
 
 gitea = Connector(
