@@ -62,7 +62,8 @@ async def config_problems(live: LiveCatalog, features: FeatureChecks) -> list[Hu
     except HubError as error:
         return [error]
     own = [problem for problem in catalog.problems if isinstance(problem, ConfigurationError)]
-    return [*own, *await features.config_problems()]
+    problems = [*own, *await features.config_problems()]
+    return [*{str(problem): problem for problem in problems}.values()]  # One may stop many.
 
 
 async def checks(live: LiveCatalog, config: Config, features: FeatureChecks) -> list[Check]:
