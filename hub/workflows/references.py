@@ -15,7 +15,7 @@ from jmespath.exceptions import JMESPathError
 from jmespath.parser import ParsedResult
 
 from hub.base import json
-from hub.base.errors import InvalidInput
+from hub.base.errors import InvalidInput, did_you_mean
 from hub.base.json import Json
 from hub.workflows import lists
 
@@ -205,7 +205,7 @@ def _closing(text: str, start: int) -> int:
 def _compile(source: str) -> Expression:
     try:
         parsed = jmespath.compile(source)
-        width, calls_markdown = _width(parsed.parsed), _calls_markdown(parsed.parsed)
+        width, called = _width(parsed.parsed), _functions_in(parsed.parsed)
         read = frozenset(path[0] for path in _paths(parsed.parsed))
     except (JMESPathError, RecursionError) as error:
         raise InvalidInput(
@@ -215,7 +215,13 @@ def _compile(source: str) -> Expression:
         ) from None
     if width > MAX_WIDTH:
         raise InvalidInput(f"${{{source[:100]}}} gives too large a value.", hint="Select less.")
-    return Expression(source, parsed, width, read, calls_markdown)
+    for name in sorted(called - _Functions.FUNCTION_TABLE.keys()):
+        raise InvalidInput(
+            f"${{{source[:100]}}} calls {name[:100]}(), and there is no such function.",
+            hint=did_you_mean(name[:100], _Functions.FUNCTION_TABLE)
+            or f"There are: {', '.join(_Functions.FUNCTION_TABLE)}.",
+        )
+    return Expression(source, parsed, width, read, "markdown" in called)
 
 
 def _respelling(source: str) -> str | None:
@@ -236,8 +242,9 @@ def _is_markdown(node: Json) -> bool:
     return bool(node["type"] == "function_expression" and node["value"] == "markdown")
 
 
-def _calls_markdown(node: Json) -> bool:
-    return _is_markdown(node) or any(map(_calls_markdown, _children(node)))
+def _functions_in(node: Json) -> set[str]:
+    own = {node["value"]} if node["type"] == "function_expression" else set()
+    return own.union(*map(_functions_in, _children(node)))
 
 
 def _width(node: Json) -> int:

@@ -29,7 +29,7 @@ def test_a_reference_gives_its_value_or_its_text(template, value):
         ("see ${a.none}", "has no value"),
         ("${a.n", "not closed"),
         ("${a..n}", "not JMESPath"),
-        ("${nope(a)}", "Unknown function"),
+        ("${nope(a)}", "no such function"),
         ("${" + "(" * 900 + "a" + ")" * 900 + "}", "not JMESPath"),
         ("${a" + "|[@,@]" * 60 + "}", "gives too large a value"),
     ],
