@@ -42,7 +42,8 @@ async def connect(profile: Profile) -> "Model":
     except ImportError as error:
         raise ConfigurationError(
             f"The built-in agent is not installed ({error}).",
-            hint="Run: pip install 'nikhub[agent]'",
+            hint="With pipx, run `pipx install --force '.[agent]'` in your clone. Otherwise, run:"
+            " pip install 'nikhub[agent]'",
         ) from None
     model: Model = await asyncio.to_thread(module.connect, profile)
     return model

@@ -59,7 +59,8 @@ async def add(
             hint = f"Run: nikhub connectors add NAME --type {'|'.join(accounts.types)}"
             hint += f"\n{hub.plugins.presets().hint_for(name or '')}"
             raise InvalidInput("The connector's type is missing.", hint=hint)
-        warn("For other services, see: nikhub connectors presets")
+        others = "For other services, see: nikhub connectors presets"
+        warn(hub.plugins.presets().hint_for(name) if name else others)
         type_ = ask(click.prompt, "Service", type=click.Choice(accounts.types, False))
         name = name or ask(click.prompt, "Name", default=type_).strip()
         if not everywhere and worktree(hub.config.source.cwd):

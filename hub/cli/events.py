@@ -28,18 +28,25 @@ def events() -> None:
     """List, follow and replay events, and test triggers."""
 
 
-connector_option = click.option("--connector")
+connector_option = click.option("--connector", help="Only this connector's events.")
 name_option = click.option("--name", help="An event's name; * matches anything.")
 
 
 @events.command("list")
 @connector_option
 @name_option
-@click.option("--state", type=click.Choice(["pending", "done", "dead"]))
+@click.option("--state", type=click.Choice(["pending", "done", "dead"]), help="Only these.")
 @click.option(
     "--failed", is_flag=True, default=None, help="Only events with a job that has failed."
 )
-@click.option("--limit", "-n", type=click.IntRange(1, MAX_EVENTS), default=50, show_default=True)
+@click.option(
+    "--limit",
+    "-n",
+    type=click.IntRange(1, MAX_EVENTS),
+    default=50,
+    show_default=True,
+    help="How many to show.",
+)
 @click.option("--follow", "-f", is_flag=True, help="Go on printing; with --json, a line each.")
 @json_option
 @with_local_hub

@@ -98,6 +98,8 @@ async def revoke(hub: Hub, id: str | None, user: str | None, as_json: bool) -> N
     ended = [await team.keys.revoke(id, user)] if id else await team.revoke_keys(str(user))
     if as_json:
         return print_json(ended)
+    if not id and any(key.email for key in ended):
+        warn("They can sign in again until you disable them at your identity provider.")
     return say("\n".join(f"Revoked {key.name} of {key.user}." for key in ended))
 
 

@@ -1,6 +1,7 @@
 """The top of the command tree: what holds for every command, however the process was started."""
 
 import io
+import itertools
 import os
 import sys
 from pathlib import Path
@@ -27,6 +28,12 @@ class Program(LazyGroup):
             click.echo(f"Error: {error}", err=True)
             discard_output()
             sys.exit(1)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = [word.partition("=")[0] for word in itertools.takewhile("--".__ne__, args)]
+        if options.count("--config") > 1 and not ctx.resilient_parsing:  # click keeps the last.
+            raise click.UsageError("--config takes one file. Put the settings together in one.")
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         words = list(ctx.args)

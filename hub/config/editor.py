@@ -57,8 +57,10 @@ class ConfigEditor:
 
     def overriding(self, dotted_key: str, file: Path) -> Origin | None:
         """Where a stronger layer than `file` sets the same key, if one does."""
-        origin = self.source.current().origins.get(dotted(parse_key(dotted_key)))
-        return origin if origin and origin.source != str(file) else None
+        origin = self.source.current().origins.get(dotted(key := parse_key(dotted_key)))
+        is_entry = len(key) == 2 and key[0] == "connectors"
+        written = pair_of(file) if is_entry else [file]  # An entry is split between the two.
+        return origin if origin and origin.source not in map(str, written) else None
 
     def unset(self, dotted_key: str, *, scope: Scope = None) -> list[Path]:
         """Remove a key from a scope; with none, from the strongest place that has it."""

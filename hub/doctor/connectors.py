@@ -191,7 +191,10 @@ def _warnings(
     if credential and credential["expires_at"] and not credential["renews"]:
         left = credential["expires_at"] - time.time()
         if left < EXPIRY_WARNING_SECONDS:
-            yield f"The token expires in {max(0, left) / 3600:.0f} hours. {connection.fix_hint()}"
+            hours, by_oauth = round(left / 3600), (held := connection.credential) and held.oauth
+            when = f"in {hours} hours" if hours > 1 else "within about an hour"
+            fix = connection.oauth_hint() if by_oauth else connection.fix_hint()
+            yield f"The token expires {when}. {fix}"
     if (quota := identity.quota) and quota["remaining"] < quota["limit"] * LOW_QUOTA:
         yield f"Only {quota['remaining']} of {quota['limit']} requests are left until the reset."
 

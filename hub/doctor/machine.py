@@ -130,7 +130,8 @@ def _files(services: Services, config: Config) -> list[Check]:
     if sys.platform == "win32":  # Its access lists do not show in a file's mode.
         return []
     state = services.folders.state
-    private = [path for path in state.iterdir() if path.is_file()] if _is_open(state) else []
+    files = [path for path in state.iterdir() if path.is_file()] if _is_open(state) else []
+    private = [path for path in files if path.suffix != ".lock"]  # A lock file is empty.
     problems = [
         *(_exposure(path, _WRITABLE, "change") for path in config.files),
         *(_exposure(path, _READABLE, "read the token in") for path in _holding_tokens(config)),

@@ -17,8 +17,8 @@ OWN = "nikhub"
 SHOWN_LINES = 15
 
 _REBUILT_BY = {
-    "uv-receipt.toml": "`uv tool upgrade` removes it again, unless nikhub was installed --with it.",
-    "pipx_metadata.json": "`pipx reinstall` removes it again, unless you `pipx inject` it.",
+    "uv-receipt.toml": "To keep it through `uv tool upgrade`, install nikhub with `--with` it.",
+    "pipx_metadata.json": "To keep it through `pipx reinstall`, also add it with `pipx inject`.",
 }
 
 

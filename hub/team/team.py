@@ -93,8 +93,9 @@ class Team:
 
     async def revoke_keys(self, user: str) -> list[ApiKey]:
         """End every key of the user with this name or e-mail address."""
-        owners = sorted({key.user for key in await self.list_keys(user)}) or [user]
-        return [key for owner in owners for key in await self.keys.revoke_all(owner)]
+        emails = {key.user: key.email for key in await self.list_keys(user)} or {user: None}
+        ended = [key for owner in sorted(emails) for key in await self.keys.revoke_all(owner)]
+        return [replace(key, email=emails[key.user]) for key in ended]
 
     async def accounts_for_key(self, user: str, picked: Mapping[str, str]) -> dict[str, str]:
         """The credentials that an agent's new key stays with.

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, fields
 from typing import Generic, Protocol, TypeVar
 
 from hub.base import json
+from hub.base.errors import PermissionDenied
 from hub.base.json import Json
 from hub.sdk.webhooks import Actor, Event, ReplyTo
 
@@ -59,6 +60,10 @@ class Job:
     """The same on every attempt: build the idempotency key of each write on it."""
     attempt: int
     """Counts from 1."""
+
+
+class Ignored(PermissionDenied):
+    """A job does nothing, on purpose. It counts as done, and keeps this as the reason."""
 
 
 class JobHandler(Protocol):

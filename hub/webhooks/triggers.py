@@ -172,6 +172,8 @@ def checked(settings: HubSettings, name: str) -> Trigger:
     if unknown := sorted(used - {*EVENT_FIELDS, references.EVERYTHING}):
         has = ", ".join(EVENT_FIELDS)
         hint = f"The platform's own fields are under payload. An event has: {has}."
+        if f'"{unknown[0]}"' in str(trigger.condition):
+            hint = f"Double quotes name a field. For text, write '{unknown[0]}'."
         raise wrong(settings, name, f"An event has no {unknown[0]}.", hint)
     return trigger
 

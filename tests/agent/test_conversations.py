@@ -67,8 +67,11 @@ async def test_the_thread_is_quoted_with_names_and_only_once(model, bot, slack):
 
 
 async def test_a_stranger_gets_no_answer(model, bot, slack):
-    await ask(await bot(), slack.mention("hello", EVE))
+    await ask(hub := await bot(), slack.mention("hello", EVE))
     assert slack.answers == [] == model.requests
+    [event] = await hub.inbox.events()
+    assert event["state"] == "done" and await hub.inbox.events(failed=True) == []
+    assert "is not in connectors.slack.bot.allow" in event["jobs"][0]["error"]["message"]
 
 
 async def test_it_reads_where_it_was_asked_and_nowhere_else(model, bot, slack):

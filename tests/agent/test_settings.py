@@ -129,7 +129,7 @@ asyncio.run(main())
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert "not installed" in done.stdout
-    assert done.stderr.rstrip().endswith("Run: pip install 'nikhub[agent]'")
+    assert done.stderr.rstrip().endswith("run: pip install 'nikhub[agent]'")
 
 
 async def test_a_bots_misspelt_connector_is_named(open_hub):

@@ -98,3 +98,15 @@ def test_on_a_terminal_trust_shows_the_keys_and_asks(machine, nikhub, answer, st
             seen += person.read(4096)
     assert ELSEWHERE.encode() in seen
     assert (machine.entry().problem is None) == (answer == "y")
+
+
+def test_a_second_config_file_is_refused_and_not_dropped(machine, nikhub):
+    (machine.cwd / "a.json").write_text("{}")
+    done = nikhub("--config", "a.json", "config", "check", "--config=a.json", status=2)
+    assert "--config takes one file" in done.stderr
+
+
+def test_a_whole_entry_is_not_said_to_be_overridden_by_its_own_half(nikhub):
+    entry = '{"type": "github", "readOnly": true}'
+    done = nikhub("config", "set", "connectors.github", entry, "--global")
+    assert "precedence" not in done.stderr

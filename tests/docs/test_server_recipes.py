@@ -46,7 +46,7 @@ def model():
 
 def test_the_slack_bot(nikhub, upstream, other, model):
     slack, site = Threads(upstream), planted.serve(other)
-    config, (auth, check, serve) = steps("slack-bot.md")
+    config, (auth, check, serve, install) = steps("slack-bot.md")
     config["hub"]["agents"]["default"] |= model.agent
     (nikhub.cwd / "bot.json").write_bytes(json.encode(config))
     nikhub.configure(
@@ -60,6 +60,7 @@ def test_the_slack_bot(nikhub, upstream, other, model):
     with SlackSocket(upstream) as socket:
         assert nikhub(*auth, "--token-stdin", stdin=APP_TOKEN).status == 0
         assert nikhub(*check).status == 0
+        assert "bot.json" in nikhub(*install, "--dry-run").stdout
         with serving(nikhub, before=serve[:-1]):
             slack.say(BEN, "Checkout fails on a retry.")
             assert socket.send(slack.mention("file an issue from this thread")).result(PATIENCE)
@@ -73,7 +74,7 @@ def test_the_slack_bot(nikhub, upstream, other, model):
 
 def test_the_linear_label(nikhub, upstream, other):
     slack, linear = Threads(upstream), ChangingLinear(other)
-    config, (check, preview, serve) = steps("linear-label-to-slack.md")
+    config, (check, preview, serve, install) = steps("linear-label-to-slack.md")
     (nikhub.cwd / "labels.json").write_bytes(json.encode(config))
     quick = entry(senders.linear, other) | {"pollSeconds": 0.2}
     nikhub.configure({"slack": entry(senders.slack, upstream), "linear": quick})
@@ -81,6 +82,7 @@ def test_the_linear_label(nikhub, upstream, other):
     issue = linear.create("Checkout fails", ago=3600)
 
     assert nikhub(*check).status == 0
+    assert "labels.json" in nikhub(*install, "--dry-run").stdout
     shown = nikhub(*preview)
     assert shown.status == 0 and "New bug: [" in shown.stdout, shown.stdout
     with serving(nikhub, before=serve[:-1]):

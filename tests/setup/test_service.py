@@ -72,6 +72,13 @@ async def test_install_status_and_uninstall(hub, manager, programs):
 
 
 @MANAGERS
+async def test_replacing_another_service_or_running_nothing_is_pointed_out(hub, manager, programs):
+    first = str((await hub.service.install())["warnings"])
+    assert "no trigger and no bot" in first and "replaces" not in first
+    assert "replaces" in str((await hub.service.install(["--port=1"], dry_run=True))["warnings"])
+
+
+@MANAGERS
 async def test_a_failed_install_leaves_nothing(hub, manager, programs):
     (programs / f"{manager.program}.broken").touch()
     with pytest.raises(ToolError, match="No session"):

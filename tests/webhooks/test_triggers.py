@@ -120,6 +120,7 @@ async def test_each_trigger_of_a_list_runs(sandbox, monkeypatch):
         ({"if": "workflow_run.conclusion"}, "under payload"),
         ({"when": "x"}, "when: This key is not known"),
         ({"if": "contain(text, 'a')"}, "Did you mean contains"),
+        ({"if": 'contains(added_labels, "Bug")'}, "write 'Bug'"),
         ({"on": 3}, "on: This must be"),
         ({"conector": "github"}, "Did you mean connector?"),
         ({"on": "workflow_run.complete"}, "Did you mean workflow_run.completed"),

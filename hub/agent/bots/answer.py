@@ -26,7 +26,7 @@ from hub.store.session_reads import SessionRead
 from hub.store.sessions import LEASE_SECONDS, Turn, TurnCall
 from hub.webhooks import failures
 from hub.webhooks.allow import is_allowed
-from hub.webhooks.events import Job
+from hub.webhooks.events import Ignored, Job, describe_actor
 from hub.webhooks.receivers import conversations_of
 from hub.webhooks.replies import Replies
 
@@ -89,6 +89,12 @@ class BotAnswer:
                 is_lost = isinstance(error, OutcomeUnknown)  # It may be in the streamed message.
                 await self._notify(notices.failure(error), error.type, fills=not is_lost)
             raise
+        if not (is_heard or self._event.stops):
+            key = f"connectors.{self._connection.name}.bot.allow"
+            raise Ignored(
+                f"Ignored, since {describe_actor(self._event)} is not in {key}.",
+                hint="To have the bot answer them, add their id there.",
+            )
 
     @property
     def _is_early(self) -> bool:

@@ -14,7 +14,14 @@ const FILTERS = [
   ["failed", "Failed", { failed: true }],
 ];
 /** How a job can stand, with its tone. An event stands as the first that any of its jobs does. */
-const TONES = { failed: "bad", retrying: "bad", waiting: "warn", pending: "warn", handled: "good" };
+const TONES = {
+  failed: "bad",
+  retrying: "bad",
+  waiting: "warn",
+  pending: "warn",
+  handled: "good",
+  ignored: "plain",
+};
 
 export async function events(root, visitor, signal, asked) {
   const query = () => ({
@@ -40,7 +47,8 @@ export async function events(root, visitor, signal, asked) {
 }
 
 function standing({ state, error, approvals }) {
-  if (state !== "pending") return state === "dead" ? "failed" : "handled";
+  if (state === "dead") return "failed";
+  if (state === "done") return error ? "ignored" : "handled";
   if (approvals) return "waiting";
   return error && error.type !== "approval_required" ? "retrying" : "pending";
 }
@@ -96,6 +104,6 @@ function jobPart(job) {
       word === "waiting" && h("a", { href: "#approvals" }, "Open approvals"),
     ),
     hasFailed(job) && [job.error && failure(job.error), h("p", outlook[word])],
-    word === "waiting" && h("p", job.error?.message),
+    ["waiting", "ignored"].includes(word) && h("p", job.error?.message),
   );
 }

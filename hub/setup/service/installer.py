@@ -1,6 +1,7 @@
 """`Hub.service`: all that `nikhub service` does."""
 
 import asyncio
+import contextlib
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -64,8 +65,9 @@ class ServiceInstaller:
             if any(sign < " " or "\ud800" <= sign <= "\udfff" for sign in text):
                 message = f"A service cannot be given {text!r}, which is not plain text."
                 raise ConfigurationError(message, hint="Rename it.")
-        warnings = list(self._warnings(launch, await self._registry.current()))
-        change = self._change(manager.definition(launch, here), manager.starting(), warnings)
+        snapshot, definition = await self._registry.current(), manager.definition(launch, here)
+        warnings = [*self._warnings(launch, snapshot), *self._surprises(definition, snapshot)]
+        change = self._change(definition, manager.starting(), warnings)
         if not dry_run:
             await asyncio.to_thread(self._install, str(change["definition"]))
         return change
@@ -117,6 +119,21 @@ class ServiceInstaller:
             log=manager.log,
             warnings=warnings,
         )
+
+    def _surprises(self, definition: str, snapshot: Snapshot) -> Iterator[str]:
+        """Signs that this is not the config that the person means to run."""
+        manager, config = self._manager, snapshot.config
+        with contextlib.suppress(OSError):
+            if manager.file.read_bytes() != definition.encode(manager.encoding):
+                yield (
+                    "This replaces the service that you had. If that one used another config or"
+                    " folder, its triggers and bots stop. To run both, put them in one config."
+                )
+        if not (config.settings.triggers or any(entry.bot for entry in config.entries.values())):
+            yield (
+                "This config has no trigger and no bot. If yours are in a file of their own, run:"
+                " nikhub --config FILE service install"
+            )
 
     def _warnings(self, launch: Launch, snapshot: Snapshot) -> Iterator[str]:
         """What only this shell has. No such value is written anywhere, since it may be a secret."""

@@ -111,7 +111,10 @@ def _meant(name: str, parts: Arguments, parameters: Collection[str]) -> Argument
         parts.pop("reviewId", None)
     particular = (parts.keys() - {"owner", "repo"}) & set(parameters)
     if name not in ("url", "owner", "repo") and not particular:
-        raise InvalidInput(f"The link in {name} names no {name}.", hint="Give the plain value.")
+        raise InvalidInput(
+            f"What was given as {name} reads as a repository or a link, and names no {name}.",
+            hint=f"Give the {name} itself.",
+        )
     return parts
 
 

@@ -75,8 +75,8 @@ class FigmaSource(Source):
         if unsearched:
             named, others = ", ".join(unsearched[:MAX_NAMED]), len(unsearched[MAX_NAMED:])
             self.ctx.note(
-                f"Frames may be missed in {named}{f' and {others} more' * bool(others)}: no whole,"
-                " current copy is stored. Opening a file stores one.",
+                f"Frames may be missed in {named}{f' and {others} more' * bool(others)}. A design"
+                " is searched only once you have opened its present version.",
                 partial=True,
             )
         return rows
