@@ -209,7 +209,7 @@ class Approvals:
         if approval.state != state:
             raise Conflict(
                 f"Approval {id_} has already been {approval.outcome}, and a decision is final.",
-                hint="Repeat the call to use this decision. The next call asks again.",
+                hint="A later call asks again.",
             )
         return approval
 

@@ -68,12 +68,15 @@ SQL = Schema(
 )
 
 _DECIDED = f"(SELECT {approvals.STATE} FROM approvals WHERE approvals.id = calls.approval)"
-_UNDONE_BY = (
+_UNDO = (
     "(SELECT MIN(later.id) FROM calls AS later WHERE later.undoes = calls.id"
-    " AND later.owner || '' = calls.owner AND later.outcome = 'ok' AND later.digest IS NOT NULL)"
-)
+    " AND later.owner || '' = calls.owner AND later.outcome = '{}' AND later.digest IS NOT NULL)"
+).format
+_UNDONE_BY = _UNDO("ok")
 STATE = f"""CASE
-    WHEN digest IS NOT NULL THEN CASE WHEN {_UNDONE_BY} IS NULL THEN outcome ELSE 'undone' END
+    WHEN digest IS NOT NULL THEN CASE WHEN {_UNDONE_BY} IS NOT NULL THEN 'undone'
+        WHEN {_UNDO("partial")} IS NOT NULL THEN 'partly_undone'
+        ELSE outcome END
     WHEN decision = 'pending' THEN COALESCE({_DECIDED}, 'asked')
     WHEN decision = 'denied' OR (decision IN ('previewed', 'replayed') AND outcome = 'ok')
         THEN decision

@@ -17,6 +17,7 @@ Outcome: TypeAlias = Literal["ok", "failed", "cancelled", "partial", "unknown"]
 CallState: TypeAlias = Literal[
     Outcome,
     "undone",
+    "partly_undone",
     "previewed",
     "replayed",
     "pending",

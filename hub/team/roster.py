@@ -79,7 +79,8 @@ class Roster:
         """An access token often lacks a claim, and the last sign-in's then stands for it."""
         if self._oidc is None or self._oidc.admits(claims):
             return True
-        newer = {key: value for key, value in claims.items() if key not in _ADDRESS}
+        ignored = () if claims.get("email") and is_verified(claims) else _ADDRESS
+        newer = {key: value for key, value in claims.items() if key not in ignored}
         return self._oidc.admits({**(person.claims or {}), **newer})
 
     async def _find(self, name: str) -> _Person:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from hub_github.sandbox import sandbox
 from tests.dashboard.test_browser import button, expect
 from tests.dashboard.test_states import link
 from tests.server.harness import bearer, serving
@@ -119,7 +120,7 @@ async def test_a_correction_replaces_the_write_that_waits(visit, server, upstrea
         await retype(page, "id", id)
         await button(page, "Run").click()
         await expect(button(page, "Approve and run")).to_be_visible()
-    await link(page, "Approvals").click()
+    await page.locator("nav [href='#approvals']").click()  # Its name has the count in it.
     await expect(page.locator("article")).to_have_count(1)
     await button(page, "Approve").click()
     await expect(page.locator("article")).to_have_count(0)
@@ -183,3 +184,25 @@ async def test_a_taken_name_is_refused_and_can_be_edited(visit, server):
     await button(editing, "Save").click()
     await expect(page.locator("dialog")).to_have_count(0)
     assert await entry() == before | {"description": "The front desk"}
+
+
+async def test_a_bulk_edit_with_an_unknown_item_can_be_undone(nikhub, upstream, browse):
+    acme = upstream.serves(sandbox)
+    upstream.patch("/repos/acme/site/issues/2").answers({}, status=502)
+    nikhub.configure({"github": {"type": "github", "baseUrl": upstream.url, "token": "made-up"}})
+    before = [issue["title"] for issue in acme["issues"]]
+    with serving(nikhub) as server:
+        page = await browse(f"{server.url}/#key={server.key}")
+        await link(page, "Tools").click()
+        result = await form_of(page, "github_github_update_issue")
+        await page.get_by_text("More options").click()
+        for name, text in {"repo": "acme/site", "numbers": "1, 2, 3", "title": "New"}.items():
+            await page.locator(f"form [name={name}]").fill(text)
+        await button(page, "Run").click()
+        await expect(result.locator(".badge").first).to_have_text("outcome unknown")
+        await link(page, "Log").click()
+        await page.locator("summary.entry", has_text="update_issue").click()
+        await button(page, "Undo").click()
+        await button(page.get_by_role("dialog"), "Undo").click()
+        await expect(page.locator("#toasts")).to_contain_text("Undone.")
+    assert [issue["title"] for issue in acme["issues"]] == before

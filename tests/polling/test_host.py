@@ -183,7 +183,7 @@ async def test_each_change_counts_once_whichever_way_and_in_whatever_order(open_
         ("github", {"watch": ["a/b"], "pollSeconds": 0}, "pollSeconds"),
         ("linear", {"watch": ["ENG-1"]}, "'ENG-1' is not a team"),
         ("figma", {"watch": ["?"]}, "'?' is not a file"),
-        ("slack", {"watch": ["#general"]}, "a slack connector cannot poll"),
+        ("slack", {"watch": ["#general"]}, "A slack connector cannot poll"),
     ],
 )
 def test_config_check_names_a_mistake(nikhub, type, fields, said):

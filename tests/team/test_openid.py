@@ -243,6 +243,8 @@ async def test_a_token_is_no_way_around_allow(with_tokens, team, issuer):
         assert refused.status_code == 403 and "may not use this hub" in refused.text
     insider = issuer.token("bob", email="bob@acme.example", email_verified=True)
     assert (await whoami(server, bearer(insider)))["user"] == "bob"
+    moved = await server.client.get("/whoami", headers=bearer(issuer.token("bob", **outsider)))
+    assert moved.status_code == 403
 
 
 async def test_a_token_without_the_claim_goes_by_the_last_sign_in(with_tokens, team, issuer):

@@ -37,7 +37,7 @@ async def test_it_takes_a_stored_event_a_body_or_some_fields(sandbox):
     ("given", "why"),
     [
         (github.run("success"), 'payload.workflow_run.conclusion is "success"'),
-        ("issues.opened", "The event is issues.opened, and its on is workflow_run.completed."),
+        ("issues.opened", "The event is issues.opened, and its `on` is workflow_run.completed."),
         ({"connector": "other"}, "The event is from other"),
         ({"actor": {"is_us": True}}, "itself caused the event"),
     ],

@@ -149,7 +149,7 @@ async def test_items_that_cannot_be_told_apart_are_not_guessed_at(hub, service):
     service.notes[1]["text"], service.notes[2]["text"] = "one", "two"
     assert (await hub.workflows.run(steps)).error["type"] == "conflict"
     service.notes[2]["text"] = "note 2"
-    assert "1 items were left out" in (await hub.workflows.run(steps)).text
+    assert "1 items are new or already done" in (await hub.workflows.run(steps)).text
     assert created(service) == ["note 1", "note 2", "note 3"]
 
 

@@ -19,7 +19,9 @@ def records(call: ConnectorCall, change: Change) -> Records | None:
     """For a plan, by each item's name. None unless it is a bulk edit."""
     if not isinstance(change, Bulk):
         return None
-    sent, made = call.options.sent_before, {}
+    sent, made = {**call.options.sent_before}, {}
+    if undoing := call.options.undoing:
+        sent |= dict.fromkeys(undoing.restored, "earlier")
     for name, edit in change.edits.items():
         thing = thing_named(call.connection.base_url, edit.target)
         asked = json.digest(thing, change.asked.get(name, call.args))

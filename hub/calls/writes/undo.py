@@ -128,7 +128,12 @@ async def prepare(calls: CallLog, user: str, call_id: str) -> Undoing:
             f"Call {call_id} ({entry.tool}) cannot be undone: {why}.",
             hint=f"Put {'it' if is_cut(target) else target} right by hand.",
         )
-    return Undoing(entry.id, write.inverse, write.account)
+    attempts = await calls.find(user, undoes=entry.id, outcome="partial")
+    earlier = [each.sent.items for each in attempts if each.sent and each.sent.items]
+    restored = {r["thing"] for some in earlier for r in some.values() if r["state"] == "applied"}
+    return Undoing(
+        entry.id, write.inverse, write.account, partial_attempts=len(earlier), restored=restored
+    )
 
 
 async def check_not_done(call: ConnectorCall) -> None:
@@ -157,11 +162,16 @@ async def check_same_account(undoing: Undoing, connection: Connection) -> None:
         )
 
 
-def check_unchanged(inverse: Inverse, change: Change, incidental: Collection[str]) -> None:
-    """Refuse an undo that would destroy anything which the write did not leave there."""
+def check_unchanged(
+    inverse: Inverse, change: Change, incidental: Collection[str], done: Collection[str] = ()
+) -> None:
+    """Refuse an undo that would destroy anything which the write did not leave there.
+
+    `done` names the items of a bulk edit that it leaves out.
+    """
     if isinstance(change, Bulk):
         for place, (name, item) in enumerate(change.items.items()):
-            if isinstance(item, Change):
+            if isinstance(item, Change) and name not in done:
                 check_unchanged(_of_item(inverse, place, name), item, incidental)
         return
     hint = "Look at it, and correct it by hand."

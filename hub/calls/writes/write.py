@@ -114,10 +114,11 @@ class Write:
         if undoing := call.options.undoing:
             await undo.check_same_account(undoing, call.connection)
         ctx.notes.clear()  # They are an earlier plan's.
-        change = await sender.plan(may_recall=may_recall)
-        change = items.remaining(change, records := items.records(call, change))
+        whole = await sender.plan(may_recall=may_recall)
+        change = items.remaining(whole, records := items.records(call, whole))
         if undoing:
-            undo.check_unchanged(undoing.inverse, change, ctx.connector.incidental)
+            done = plans.by_name(whole).keys() - plans.by_name(change).keys()
+            undo.check_unchanged(undoing.inverse, whole, ctx.connector.incidental, done)
             if leaves := undoing.inverse.leaves:
                 ctx.note(leaves)
         self._seen = set()
@@ -219,7 +220,9 @@ class Write:
             for each in outcomes.values():
                 if each.change and each.touched:
                     overwrites.note_written(call, each.change, each.result, self._seen, each.told)
-        output = Output(data=outcomes.data, notes=ctx.notes, error=outcomes.error)
+        if (error := outcomes.error) and call.options.undoing and state is WriteState.PARTIAL:
+            error["hint"] = "Undo the same write again to restore the rest."
+        output = Output(data=outcomes.data, notes=ctx.notes, error=error)
         await journal.end(state, output)
         return replace(output, notes=[*output.notes, *call.services.store.news()])
 

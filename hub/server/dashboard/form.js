@@ -109,6 +109,10 @@ function control(name, schema) {
         .filter(Boolean);
     return { input: lines, parse, write: (items) => [items].flat().join("\n"), note: "One a line" };
   }
+  if (schema.type === "array" && ["integer", "number"].includes(schema.items?.type)) {
+    const parse = (text) => text.split(/[\s,[\]]+/).filter(Boolean); // The server reads the digits.
+    return { input: lines, parse, note: "Separated by commas" };
+  }
   if (["array", "object"].includes(schema.type))
     return { input: lines, parse: JSON.parse, note: "JSON" };
   if (schema.type === "string")

@@ -26,6 +26,7 @@ const STATES = {
   denied: ["bad", "It was not sent."],
   unknown: ["warn", "It may have been applied. Look before you send it again."],
   partial: ["warn", "A part of it was applied."],
+  partly_undone: ["warn", "An undo has restored only a part of it."],
   pending: ["warn", "It waits for approval, and has not been sent."],
   approved: ["plain", "This call sent nothing. The one that repeats it has a row of its own."],
   expired: ["plain", "Nobody decided in time, so it was not sent."],
@@ -95,9 +96,10 @@ function row(entry, visitor, changed) {
       h("span", { dir: "auto" }, parts.length === 1 ? parts : parts.map((p) => [h("bdi", p), " "])),
     ),
     h("span.muted.wide", duration(entry.ms)),
-    badge(state, tone),
+    badge(state.replace("_", " "), tone),
   );
-  const landed = wasSent && ["ok", "partial"].includes(state);
+  const mayBeUndone = state === "unknown" && entry.undo; // A bulk edit, for the items that are known.
+  const landed = wasSent && (["ok", "partial", "partly_undone"].includes(state) || mayBeUndone);
   const body = h(
     "div.stack",
     meaning && h("p", meaning),

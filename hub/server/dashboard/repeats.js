@@ -17,10 +17,10 @@ function hash(text) {
   return value.toString(36);
 }
 
-/** One tool's writes from one form. */
-export function writesOf(tool) {
+/** One user's writes from one tool's form. */
+export function writesOf(user, tool) {
   let last;
-  const nameOf = (args) => hash(JSON.stringify([tool, args]));
+  const nameOf = (args) => hash(JSON.stringify([user, tool, args]));
   const settled = (args) => {
     const keys = stored();
     keys.delete(nameOf(args));

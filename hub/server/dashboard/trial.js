@@ -25,7 +25,7 @@ export function kind({ annotations }) {
 }
 
 export function trial(tool, visitor) {
-  const draft = drafts.get(tool.name) ?? { writes: writesOf(tool.name) };
+  const draft = drafts.get(tool.name) ?? { writes: writesOf(visitor.user, tool.name) };
   drafts.set(tool.name, draft);
   const isWrite = !tool.annotations.readOnlyHint;
   const form = schemaForm(tool.inputSchema, { texts: draft.texts });
@@ -36,7 +36,7 @@ export function trial(tool, visitor) {
     const typed = draft.texts;
     const { key, isRepeat } = isWrite && !dryRun ? draft.writes.begin(args) : {};
     const result = await call(path`tools/${name}`, args, { dryRun }, key).catch((error) => ({
-      error: key ? { message: error.message, hint: LOST } : error,
+      error: { message: error.message, hint: key && LOST },
       meta: { is_lost: true },
     }));
     if (key && result.success) draft.writes.settled(args);
@@ -108,6 +108,7 @@ export function trial(tool, visitor) {
 
 function verdict({ error, meta }) {
   if (meta.is_lost || error?.type === "outcome_unknown") return badge("outcome unknown", "warn");
+  if (meta.partial) return badge("partly applied", "warn");
   if (error) return badge("failed", "bad");
   if (meta.preview) return badge("preview");
   return badge(meta.replayed ? "already sent" : "done", "good");

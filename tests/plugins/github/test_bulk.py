@@ -4,6 +4,7 @@ import pytest
 
 from hub.calls.writes import bulk
 from hub.sdk import Visit, dig
+from hub.testing import Answer
 from hub_github import issue_edits
 from hub_github.sandbox import batches, sandbox
 
@@ -124,6 +125,33 @@ async def test_a_rate_limit_stops_the_rest(call, upstream, writes):
 async def test_what_github_drops_is_a_failure(call):
     result = await call("update_issue", numbers=[1, 3], addAssignees=["nobody"])
     assert outcomes(result) == ["failed", "failed"] and "partial" not in result.meta
+
+
+async def test_an_undo_that_partly_fails_is_finished_by_another(acme, call, upstream, writes):
+    def titles():
+        return [issue["title"] for issue in acme["issues"][:3]]
+
+    async def state():
+        return next(each["state"] for each in await call.hub.log() if each["id"] == id)
+
+    before, refusals = titles(), [True, True]
+    id = (await call("update_issue", numbers=[1, 2, 3], title="New")).meta["id"]
+    handler, values = sandbox.find("PATCH", f"{REPO}/issues/2")
+    upstream.patch(f"{REPO}/issues/2").handles(
+        lambda request: (
+            Answer({"message": "Validation Failed"}, 422)
+            if refusals and refusals.pop()
+            else handler(Visit(acme, values, {}, request.json, {}))
+        )
+    )
+    assert "Undo the same write again" in (await call.hub.undo(id)).error["hint"]
+    assert (titles(), await state()) == ([before[0], "New", before[2]], "partly_undone")
+    acme["issues"][0]["title"] = before[0] = "A colleague's, since"
+    assert not (await call.hub.undo(id)).success
+    assert (await call.hub.undo(id)).success
+    assert (titles(), await state()) == (before, "undone")
+    assert writes().count(f"PATCH {REPO}/issues/3") == 2
+    assert "already undone" in (await call.hub.undo(id)).error["message"]
 
 
 async def test_a_change_to_one_stops_the_undo_of_all(acme, call):
