@@ -21,10 +21,10 @@ class Undoing:
     """Whom that write was sent as."""
     retried: bool = False
     """Its caller never had the answer to an earlier attempt, and gets that one's result."""
-    partial_attempts: int = 0
-    """How many earlier undos of a bulk edit have restored only some of its items."""
+    unfinished: int = 0
+    """How many earlier undos of a bulk edit have ended before all its items were restored."""
     restored: Collection[str] = ()
-    """Those items, each as the `thing` of its record."""
+    """The items that they did restore, each as the `thing` of its record."""
 
 
 @dataclass(frozen=True, kw_only=True)

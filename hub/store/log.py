@@ -70,12 +70,13 @@ SQL = Schema(
 _DECIDED = f"(SELECT {approvals.STATE} FROM approvals WHERE approvals.id = calls.approval)"
 _UNDO = (
     "(SELECT MIN(later.id) FROM calls AS later WHERE later.undoes = calls.id"
-    " AND later.owner || '' = calls.owner AND later.outcome = '{}' AND later.digest IS NOT NULL)"
+    " AND later.owner || '' = calls.owner AND {} AND later.digest IS NOT NULL)"
 ).format
-_UNDONE_BY = _UNDO("ok")
+_UNDONE_BY = _UNDO("later.outcome = 'ok'")
+_UNFINISHED_UNDO = _UNDO("later.outcome IN ('partial', 'unknown') AND later.error IS NOT NULL")
 STATE = f"""CASE
     WHEN digest IS NOT NULL THEN CASE WHEN {_UNDONE_BY} IS NOT NULL THEN 'undone'
-        WHEN {_UNDO("partial")} IS NOT NULL THEN 'partly_undone'
+        WHEN {_UNFINISHED_UNDO} IS NOT NULL THEN 'partly_undone'
         ELSE outcome END
     WHEN decision = 'pending' THEN COALESCE({_DECIDED}, 'asked')
     WHEN decision = 'denied' OR (decision IN ('previewed', 'replayed') AND outcome = 'ok')

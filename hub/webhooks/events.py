@@ -5,11 +5,13 @@ from dataclasses import asdict, dataclass, fields
 from typing import Generic, Protocol, TypeVar
 
 from hub.base import json
-from hub.base.errors import PermissionDenied
 from hub.base.json import Json
 from hub.sdk.webhooks import Actor, Event, ReplyTo
 
 H = TypeVar("H")
+
+IGNORED = "ignored"
+"""The `code` of an error which says why a job does nothing, on purpose. The job counts as done."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,10 +62,6 @@ class Job:
     """The same on every attempt: build the idempotency key of each write on it."""
     attempt: int
     """Counts from 1."""
-
-
-class Ignored(PermissionDenied):
-    """A job does nothing, on purpose. It counts as done, and keeps this as the reason."""
 
 
 class JobHandler(Protocol):

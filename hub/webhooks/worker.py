@@ -16,7 +16,7 @@ from hub.store.group_commit import GroupCommit
 from hub.store.inbox import FAN_OUT, HeldJob, InboxStore
 from hub.store.leases import Lease, keep_renewing
 from hub.webhooks import failures, fan_out, places
-from hub.webhooks.events import Ignored, Job, JobHandler, ReceivedEvent, describe_actor
+from hub.webhooks.events import IGNORED, Job, JobHandler, ReceivedEvent, describe_actor
 
 MAX_AT_ONCE = 8
 """Jobs of one handler."""
@@ -95,9 +95,9 @@ class Worker:
         awaited = asking.awaited
         try:
             await self._run(held, event)
-        except Ignored as reason:
-            return [*parking.letting_go(held.id, ()), held.ending("done", reason.to_json())]
         except Exception as error:
+            if isinstance(error, PermissionDenied) and error.code == IGNORED:
+                return [*parking.letting_go(held.id, ()), held.ending("done", error.to_json())]
             if isinstance(error, ApprovalRequired) and awaited:
                 parked = held.parking(error.to_json(), len(awaited))
                 return [parking.keeping(held.id, awaited), parked]

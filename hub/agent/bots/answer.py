@@ -26,7 +26,7 @@ from hub.store.session_reads import SessionRead
 from hub.store.sessions import LEASE_SECONDS, Turn, TurnCall
 from hub.webhooks import failures
 from hub.webhooks.allow import is_allowed
-from hub.webhooks.events import Ignored, Job, describe_actor
+from hub.webhooks.events import IGNORED, Job, describe_actor
 from hub.webhooks.receivers import conversations_of
 from hub.webhooks.replies import Replies
 
@@ -91,9 +91,10 @@ class BotAnswer:
             raise
         if not (is_heard or self._event.stops):
             key = f"connectors.{self._connection.name}.bot.allow"
-            raise Ignored(
+            raise errors.PermissionDenied(
                 f"Ignored, since {describe_actor(self._event)} is not in {key}.",
                 hint="To have the bot answer them, add their id there.",
+                code=IGNORED,
             )
 
     @property

@@ -158,7 +158,9 @@ class BulkSender:
                 self._outcomes[name] = ItemOutcome("unknown", error=cause)
             else:
                 self._record(name, ItemOutcome("applied", edit, result))
-                self._sender.ctx.note(CONFIRMED)
+        if found := [name for name in names if self._outcomes[name].state == "applied"]:
+            whole = len(found) == len(self._bulk.items)
+            self._sender.ctx.note(CONFIRMED if whole else f"{', '.join(found)}: {CONFIRMED}")
 
     async def _look_for(self, edit: Change, again: Change | None) -> Json:
         if not edit.landed:

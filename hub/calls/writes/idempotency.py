@@ -73,7 +73,7 @@ async def holding(call: ConnectorCall, abandoned: asyncio.Event) -> AsyncIterato
 
 def _key(call: ConnectorCall) -> str | None:
     if undoing := call.options.undoing:  # A write is undone once, whoever asks.
-        return f"undo:{undoing.call_id}" + "+" * undoing.partial_attempts
+        return f"undo:{undoing.call_id}" + (f":{undoing.unfinished}" if undoing.unfinished else "")
     if is_automatic(call):
         return f"retry:{json.digest(call.caller.client, _fingerprint(call))}"
     key = call.options.idempotency_key

@@ -128,12 +128,27 @@ async def prepare(calls: CallLog, user: str, call_id: str) -> Undoing:
             f"Call {call_id} ({entry.tool}) cannot be undone: {why}.",
             hint=f"Put {'it' if is_cut(target) else target} right by hand.",
         )
-    attempts = await calls.find(user, undoes=entry.id, outcome="partial")
-    earlier = [each.sent.items for each in attempts if each.sent and each.sent.items]
-    restored = {r["thing"] for some in earlier for r in some.values() if r["state"] == "applied"}
+    sent = await calls.find(user, undoes=entry.id, sent=True, limit=10_000)
+    attempts = [*filter(_is_unfinished, sent)]
+    restored = {
+        item["thing"]
+        for each in attempts
+        if each.sent and each.state not in ("undone", "partly_undone")
+        for item in (each.sent.items or {}).values()
+        if item["state"] == "applied"
+    }
     return Undoing(
-        entry.id, write.inverse, write.account, partial_attempts=len(earlier), restored=restored
+        entry.id, write.inverse, write.account, unfinished=len(attempts), restored=restored
     )
+
+
+def _is_unfinished(attempt: LogEntry) -> bool:
+    """Whether it is the undo of a bulk edit, and has ended with items that may be left.
+
+    Another may send those, even after a lost answer: it sets only what is as the edit left it.
+    """
+    sent = attempt.sent
+    return bool(sent and sent.items and sent.state.may_have_landed and attempt.error)
 
 
 async def check_not_done(call: ConnectorCall) -> None:
@@ -167,12 +182,16 @@ def check_unchanged(
 ) -> None:
     """Refuse an undo that would destroy anything which the write did not leave there.
 
-    `done` names the items of a bulk edit that it leaves out.
+    `done` names the items of a bulk edit that need nothing more.
     """
     if isinstance(change, Bulk):
-        for place, (name, item) in enumerate(change.items.items()):
-            if isinstance(item, Change) and name not in done:
-                check_unchanged(_of_item(inverse, place, name), item, incidental)
+        try:
+            for place, (name, item) in enumerate(change.items.items()):
+                if isinstance(item, Change) and name not in done:
+                    check_unchanged(_of_item(inverse, place, name), item, incidental)
+        except Conflict as conflict:
+            conflict.message += " So were the others."
+            raise
         return
     hint = "Look at it, and correct it by hand."
     known = inverse.expect.get("also_deletes", ())

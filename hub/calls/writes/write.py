@@ -117,7 +117,9 @@ class Write:
         whole = await sender.plan(may_recall=may_recall)
         change = items.remaining(whole, records := items.records(call, whole))
         if undoing:
-            done = plans.by_name(whole).keys() - plans.by_name(change).keys()
+            left = plans.by_name(change).items()
+            to_send = {name for name, edit in left if not (edit.unchanged and undoing.unfinished)}
+            done = plans.by_name(whole).keys() - to_send
             undo.check_unchanged(undoing.inverse, whole, ctx.connector.incidental, done)
             if leaves := undoing.inverse.leaves:
                 ctx.note(leaves)
@@ -220,7 +222,7 @@ class Write:
             for each in outcomes.values():
                 if each.change and each.touched:
                     overwrites.note_written(call, each.change, each.result, self._seen, each.told)
-        if (error := outcomes.error) and call.options.undoing and state is WriteState.PARTIAL:
+        if (error := outcomes.error) and call.options.undoing:
             error["hint"] = "Undo the same write again to restore the rest."
         output = Output(data=outcomes.data, notes=ctx.notes, error=error)
         await journal.end(state, output)

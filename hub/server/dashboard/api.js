@@ -44,7 +44,7 @@ async function send(method, address, body, query = {}, idempotencyKey = null) {
     answer = JSON.parse(await response.text(), exactly);
   } catch {
     noteSilence();
-    const hint = method === "GET" ? null : "It may have acted all the same: see the log.";
+    const hint = method === "GET" ? null : "It may have acted all the same, so look before you repeat this.";
     throw new Failure({ message: "The server did not answer.", hint });
   }
   noteAnswer();

@@ -26,7 +26,7 @@ const STATES = {
   denied: ["bad", "It was not sent."],
   unknown: ["warn", "It may have been applied. Look before you send it again."],
   partial: ["warn", "A part of it was applied."],
-  partly_undone: ["warn", "An undo has restored only a part of it."],
+  partly_undone: ["warn", "An undo of it did not finish, so some or all of it may remain."],
   pending: ["warn", "It waits for approval, and has not been sent."],
   approved: ["plain", "This call sent nothing. The one that repeats it has a row of its own."],
   expired: ["plain", "Nobody decided in time, so it was not sent."],

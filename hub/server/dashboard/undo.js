@@ -29,6 +29,7 @@ export async function undo(entry, changed) {
         return false;
       }
       await changed();
+      if (meta?.partial) fill(content, h("p", "Press Undo again to restore the rest."));
       if (error) throw new Failure(error);
       toast(meta.preview ? "The hub is in plan mode, so nothing was sent." : "Undone.");
     },

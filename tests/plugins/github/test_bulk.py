@@ -127,7 +127,10 @@ async def test_what_github_drops_is_a_failure(call):
     assert outcomes(result) == ["failed", "failed"] and "partial" not in result.meta
 
 
-async def test_an_undo_that_partly_fails_is_finished_by_another(acme, call, upstream, writes):
+@pytest.mark.parametrize("status", [422, 502])
+async def test_an_undo_that_partly_fails_is_finished_by_another(
+    acme, call, upstream, writes, status
+):
     def titles():
         return [issue["title"] for issue in acme["issues"][:3]]
 
@@ -139,7 +142,7 @@ async def test_an_undo_that_partly_fails_is_finished_by_another(acme, call, upst
     handler, values = sandbox.find("PATCH", f"{REPO}/issues/2")
     upstream.patch(f"{REPO}/issues/2").handles(
         lambda request: (
-            Answer({"message": "Validation Failed"}, 422)
+            Answer({"message": "No."}, status)
             if refusals and refusals.pop()
             else handler(Visit(acme, values, {}, request.json, {}))
         )
@@ -152,6 +155,28 @@ async def test_an_undo_that_partly_fails_is_finished_by_another(acme, call, upst
     assert (titles(), await state()) == (before, "undone")
     assert writes().count(f"PATCH {REPO}/issues/3") == 2
     assert "already undone" in (await call.hub.undo(id)).error["message"]
+
+
+async def test_an_undo_whose_lost_item_arrives_late_sends_nothing_more(
+    acme, call, upstream, writes
+):
+    before = acme["issues"][1]["title"]
+    id = (await call("update_issue", numbers=[1, 2], title="New")).meta["id"]
+    upstream.patch(f"{REPO}/issues/2").answers({}, status=502)
+    assert (await call.hub.undo(id)).error["type"] == "outcome_unknown"
+    acme["issues"][1]["title"], sent = before, len(writes())
+    assert (await call.hub.undo(id)).success and len(writes()) == sent
+
+
+async def test_items_whose_undo_was_undone_are_restored_again(acme, call, upstream):
+    before = [issue["title"] for issue in acme["issues"]]
+    id = (await call("update_issue", numbers=[1, 2], title="New")).meta["id"]
+    handler, values = sandbox.find("PATCH", f"{REPO}/issues/2")
+    route = upstream.patch(f"{REPO}/issues/2").answers({}, status=422)
+    route.handles(lambda request: handler(Visit(acme, values, {}, request.json, {})))
+    assert (await call.hub.undo((await call.hub.undo(id)).meta["id"])).success
+    assert (await call.hub.undo(id)).success
+    assert [issue["title"] for issue in acme["issues"]] == before
 
 
 async def test_a_change_to_one_stops_the_undo_of_all(acme, call):
