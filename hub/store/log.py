@@ -73,7 +73,7 @@ _UNDO = (
     " AND later.owner || '' = calls.owner AND {} AND later.digest IS NOT NULL)"
 ).format
 _UNDONE_BY = _UNDO("later.outcome = 'ok'")
-_UNFINISHED_UNDO = _UNDO("later.outcome IN ('partial', 'unknown') AND later.error IS NOT NULL")
+_UNFINISHED_UNDO = _UNDO("later.outcome IN ('partial', 'unknown')")
 STATE = f"""CASE
     WHEN digest IS NOT NULL THEN CASE WHEN {_UNDONE_BY} IS NOT NULL THEN 'undone'
         WHEN {_UNFINISHED_UNDO} IS NOT NULL THEN 'partly_undone'

@@ -1,11 +1,16 @@
 """An action happens once and only as shown, and a form takes what people put into it."""
 
+import threading
+
 import pytest
 
+from hub.sdk import Visit
+from hub.testing import Answer
 from hub_github.sandbox import sandbox
 from tests.dashboard.test_browser import button, expect
 from tests.dashboard.test_states import link
 from tests.server.harness import bearer, serving
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
@@ -206,3 +211,33 @@ async def test_a_bulk_edit_with_an_unknown_item_can_be_undone(nikhub, upstream, 
         await button(page.get_by_role("dialog"), "Undo").click()
         await expect(page.locator("#toasts")).to_contain_text("Undone.")
     assert [issue["title"] for issue in acme["issues"]] == before
+
+
+@pytest.mark.parametrize("numbers", [[1, 2, 3], [2]], ids=["bulk", "single"])
+async def test_an_undo_that_was_killed_midway_is_finished(nikhub, upstream, browse, numbers):
+    acme, is_killed = upstream.serves(sandbox), threading.Event()
+    nikhub.configure({"github": {"type": "github", "baseUrl": upstream.url, "token": "made-up"}})
+    before = [issue["title"] for issue in acme["issues"]]
+    which = f"numbers={','.join(map(str, numbers))}" if numbers[1:] else "number=2"
+    edit = "github_github_update_issue", "repo=acme/site", which, "title=New", "--json"
+    id = nikhub("call", *edit).json["meta"]["id"]
+    handler, values = sandbox.find("PATCH", path := "/repos/acme/site/issues/2")
+    route = upstream.patch(path).handles(
+        lambda request: Answer(handler(Visit(acme, values, {}, request.json, {})), until=is_killed)
+    )
+    with nikhub.start("undo", id) as undoing:
+        await eventually(lambda: route.requests)
+        undoing.kill()
+    is_killed.set()
+    with serving(nikhub) as server:
+        page = await browse(f"{server.url}/#key={server.key}")
+        await link(page, "Log").click()
+        await page.locator("summary.entry", has_text="partly undone").click()
+        await button(page, "Undo").click()
+        dialog = page.get_by_role("dialog")
+        await button(dialog, "Undo").click()
+        if numbers[1:]:
+            await expect(dialog).to_contain_text("Undo the same write again")
+            await button(dialog, "Undo").click()
+        await expect(page.locator("#toasts")).to_contain_text("Undone.")
+    assert [issue["title"] for issue in acme["issues"]] == before and len(route.requests) == 1

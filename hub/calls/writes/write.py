@@ -117,8 +117,7 @@ class Write:
         whole = await sender.plan(may_recall=may_recall)
         change = items.remaining(whole, records := items.records(call, whole))
         if undoing:
-            left = plans.by_name(change).items()
-            to_send = {name for name, edit in left if not (edit.unchanged and undoing.unfinished)}
+            to_send = {name for name, edit in plans.by_name(change).items() if not edit.unchanged}
             done = plans.by_name(whole).keys() - to_send
             undo.check_unchanged(undoing.inverse, whole, ctx.connector.incidental, done)
             if leaves := undoing.inverse.leaves:

@@ -1,11 +1,9 @@
 // The dialogs that add, edit and remove connectors, and sign them in and out.
 
-import { ask, Failure, get, path } from "./api.js";
+import { ask, CONFLICT, Failure, get, path } from "./api.js";
 import { button, choice, dialog, failure, fill, h, reported, toast } from "./dom.js";
 import { schemaForm } from "./form.js";
 import { leaveFor } from "./redirects.js";
-
-const CONFLICT = 409;
 
 export async function addConnector(changed) {
   const types = await get("connector-types");

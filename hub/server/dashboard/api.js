@@ -8,6 +8,8 @@ const KEY = "nikhub-key";
 /** A read that hangs for longer is given up. A write is always waited for. */
 const READ_SECONDS = 90;
 
+export const CONFLICT = 409;
+
 export const hasKey = () => KEY in sessionStorage;
 export const keepKey = (key) => sessionStorage.setItem(KEY, key.trim());
 export const forgetKey = () => sessionStorage.removeItem(KEY);

@@ -18,6 +18,7 @@ const FILTERS = [
   ["pending", "Pending", { state: "pending" }],
   ["denied", "Denied", { state: "denied" }],
   ["undone", "Undone", { state: "undone" }],
+  ["partly_undone", "Partly undone", { state: "partly_undone" }],
 ];
 /** Each state's tone, and what it means where its name does not say. */
 const STATES = {

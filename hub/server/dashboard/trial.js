@@ -1,6 +1,6 @@
 // One tool's form, and what came of running it.
 
-import { ask, call, path } from "./api.js";
+import { ask, call, CONFLICT, path } from "./api.js";
 import { change } from "./change.js";
 import { badge, button, failure, fill, h, notice, once } from "./dom.js";
 import { schemaForm } from "./form.js";
@@ -11,7 +11,6 @@ import { writesOf } from "./repeats.js";
 const LOST = "Press Run again to find out what happened. The write is not sent twice.";
 const UNKNOWN = "Press Run to look for it again. That does not send it twice.";
 const REPEATED = "This is the result of the earlier run. To repeat the write, press Send again.";
-const CONFLICT = 409;
 const PICTURES = /^image\/(png|jpeg|gif|webp)$/;
 
 /** By tool, what was typed and what came of it. It lasts until a reload. */

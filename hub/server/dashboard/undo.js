@@ -1,17 +1,26 @@
 // Taking a logged write back, after a look at what that will do.
 
-import { ask, call, Failure, path } from "./api.js";
+import { ask, call, CONFLICT, Failure, path } from "./api.js";
 import { change } from "./change.js";
 import { dialog, fill, h, notice, toast } from "./dom.js";
 
 /** If the rules want an approval too, the dialog asks for it. */
 export async function undo(entry, changed) {
   const route = path`log/${entry.id}/undo`;
-  const planned = await ask("POST", route, undefined, { dryRun: true });
   const { leaves } = entry.undo;
-  const others = (planned.meta.notes ?? []).filter((note) => note !== leaves);
   const plan = (preview, inFull) => [consequences(preview, leaves), change(preview, inFull)];
-  const content = h("div.stack", plan(planned.data), others.map((note) => h("p.muted", note)));
+  const shown = await ask("POST", route, undefined, { dryRun: true }).then(
+    ({ data, meta }) => [
+      plan(data),
+      meta.notes?.map((note) => note !== leaves && h("p.muted", note)),
+    ],
+    (error) => {
+      // What looks like someone's later change may be an earlier undo, whose answer was lost.
+      if (error.status !== CONFLICT || entry.state !== "partly_undone") throw error;
+      return h("p", "An earlier undo did not finish. Press Undo to find out what became of it.");
+    },
+  );
+  const content = h("div.stack", shown);
   let approval;
   dialog({
     title: "Undo this write?",
@@ -29,7 +38,7 @@ export async function undo(entry, changed) {
         return false;
       }
       await changed();
-      if (meta?.partial) fill(content, h("p", "Press Undo again to restore the rest."));
+      if (meta?.partial) fill(content); // The preview is no longer true.
       if (error) throw new Failure(error);
       toast(meta.preview ? "The hub is in plan mode, so nothing was sent." : "Undone.");
     },

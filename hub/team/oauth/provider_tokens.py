@@ -64,9 +64,8 @@ class ProviderTokens:
             return await self._introspected(token, self._introspection)
         audiences, client = _audiences(claims), _client(claims)
         only_mcp = self._resource in audiences and settings.audience not in audiences
-        if not (
-            user := await self._user_of(token, self._for_mcp if only_mcp else self._for_server)
-        ):
+        issuer = self._for_mcp if only_mcp else self._for_server
+        if not (user := await self._user_of(token, issuer)):
             return None
         # An ID token names its application only as its audience.
         is_listed = (client or settings.audience) in settings.person_clients
