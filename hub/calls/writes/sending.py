@@ -192,7 +192,7 @@ class Sender:
         reason = f" {cause.message}" if cause else ""
         hint = f"Check {target} before sending it again"
         if options.undoing:
-            hint = f"Check {target}, or repeat the undo, which cannot apply it twice"
+            hint = f"Repeat the undo to look for it again, or check {target} and finish it by hand"
         elif options.idempotency_key:
             hint += ", or repeat the call with the same key, which cannot apply it twice"
         message = f"The write to {target} may or may not have been applied.{reason}"

@@ -87,6 +87,12 @@ function row({ jobs, state, ...event }, changed) {
   return h("details", summary, body);
 }
 
+const ONLY_LOOKS =
+  "Retry only looks for that write. If it never appears, make the change by hand and retry, or" +
+  " run `nikhub events replay ID --again` on the server to repeat all the event's writes.";
+
+const advised = (error) => (error.type === "outcome_unknown" ? { ...error, hint: ONLY_LOOKS } : error);
+
 function jobPart(job) {
   const word = standing(job);
   const tried = job.attempts === 1 ? "It was tried once." : `It was tried ${job.attempts} times.`;
@@ -103,7 +109,7 @@ function jobPart(job) {
       h("a", { href: address("log", { job: job.id }) }, "Show its calls"),
       word === "waiting" && h("a", { href: "#approvals" }, "Open approvals"),
     ),
-    hasFailed(job) && [job.error && failure(job.error), h("p", outlook[word])],
+    hasFailed(job) && [job.error && failure(advised(job.error)), h("p", outlook[word])],
     ["waiting", "ignored"].includes(word) && h("p", job.error?.message),
   );
 }

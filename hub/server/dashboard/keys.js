@@ -15,9 +15,13 @@ export async function keys(root, visitor, signal) {
   const list = h("div.stack", { "data-empty": "There is no key, and no remote client has access." });
   const load = newest(
     () => get("keys"),
-    (found) => sync(list, found, ({ id }) => id, (key) => card(key, visitor, load)),
+    (found) => sync(list, found, ({ id }) => id, (key) => card(key, visitor, revoked(key))),
   );
   const made = h("div");
+  const revoked = (key) => () => {
+    if (made.dataset.id === key.id) fill(made);
+    return load();
+  };
   fill(root, heading("Keys", button("New key", () => newKey(made, load), "primary")), made, list);
   await live(5, signal, load);
 }
@@ -70,6 +74,7 @@ function newKey(made, changed) {
       const key = await ask("POST", "keys", { name: name.value.trim(), ...limits });
       const how = `Give it to ${key.name} as a bearer token for ${new URL("mcp", location.href)}.`;
       const said = h("p", `Copy this key now, since it is not shown again. ${how}`);
+      made.dataset.id = key.id;
       fill(made, h("section.card.stack", { "aria-label": "New key" }, said, code(key.token)));
       reported(changed)();
     },
