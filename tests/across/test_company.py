@@ -20,7 +20,7 @@ async def test_every_planted_answer_is_found_and_nothing_else(tmp_path):
             assert len(question.answers) >= 9 and not result.next
             assert question.mark([result.text]) == ([], [], []), result.text
         unopened = await hub.call("hub_find", {"query": company.topic, "in": "figma"})
-        assert re.search(r"missed in [^,]+, [^,]+, [^,]+ and \d more:", unopened.text)
+        assert re.search(r"missed in [^,]+, [^,]+, [^,]+ and \d more\.", unopened.text)
 
 
 async def test_where_to_search_github_is_remembered_for_the_next_question(tmp_path):
